@@ -1,0 +1,159 @@
+"""Bytes by key, in SQLite. Everything here can be computed again, so a fault only costs time."""
+
+import hashlib
+import json
+import logging
+import sqlite3
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+from zlib import crc32
+
+from filelock import FileLock
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+_CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_BUSY_SECONDS = 1.5
+_CHECKS_PER_CAP = 20  # the size is checked whenever this fraction of the cap has been written
+_KEPT = 0.8  # of the cap, after the oldest entries are dropped
+
+
+def key(*parts: object) -> bytes:
+    """A key for JSON-like parts, which must hold everything that the value depends on."""
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=20).digest()
+
+
+class Cache:
+    """Safe to share between threads and processes. Opened on first use."""
+
+    def __init__(self, folder: Path, cap: int) -> None:
+        self.path = folder / f"cache-{FORMAT}.sqlite"
+        self.cap = cap
+        self.fault = ""
+        """The last reason why it could not be used."""
+        self._db: sqlite3.Connection | None = None
+        self._inode = 0
+        self._lock = threading.Lock()
+        self._unchecked = cap
+
+    def get(self, key: bytes) -> bytes | None:
+        """The value, if it is there and whole."""
+        query = "SELECT value FROM entries WHERE key = ?"
+        row = self._use(lambda db: db.execute(query, (key,)).fetchone())
+        if row is None or not isinstance(row[0], bytes):
+            return None
+        check, value = row[0][:4], row[0][4:]
+        return value if check == _checksum(key, value) else None
+
+    def put(self, key: bytes, value: bytes) -> None:
+        """Store a value at once, so that a killed process loses nothing it had finished."""
+        if len(value) > self.cap * (1 - _KEPT):
+            return
+        row = (key, _checksum(key, value) + value)
+        self._use(lambda db: db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?)", row))
+        self._unchecked += len(value) + 4 * len(key)
+        if self._unchecked * _CHECKS_PER_CAP > self.cap:
+            self._unchecked = 0
+            self._use(self._trim)
+
+    def entries(self) -> int:
+        """How many values are stored."""
+        return self._use(lambda db: db.execute("SELECT count(*) FROM entries").fetchone()[0]) or 0
+
+    def size(self) -> int:
+        """Bytes on disk."""
+        return sum(file.stat().st_size for file in self._files())
+
+    def clear(self) -> None:
+        """Remove every entry, also for other processes that have the cache open."""
+        script = "DELETE FROM entries; VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"
+        self._use(lambda db: db.executescript(script))
+
+    def close(self) -> None:
+        """Close the file. The next use opens it again."""
+        with self._lock:
+            self._close()
+
+    def _use(self, action: Callable[[sqlite3.Connection], T]) -> T | None:
+        with self._lock:
+            for _ in range(2):
+                try:
+                    return action(self._db or self._open())
+                except (sqlite3.Error, OSError) as error:
+                    if getattr(error, "sqlite_errorcode", 0) & 0xFF in _CORRUPT and self._discard():
+                        continue
+                    if str(error) != self.fault:
+                        log.warning("Working without the cache at %s: %s", self.path, error)
+                    self.fault = str(error)
+                    break
+        return None
+
+    def _open(self) -> sqlite3.Connection:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._setup_lock():
+            if not self.path.exists():  # opening it a second time would drop SQLite's own locks
+                self.path.touch(mode=0o600)
+            self._inode = self.path.stat().st_ino
+            db = sqlite3.connect(
+                self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            try:
+                db.executescript(
+                    "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+                    "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 0;"
+                    f"PRAGMA wal_autocheckpoint = {min(1000, self.cap // 40960 + 1)};"
+                    "CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, value BLOB);"
+                )
+            except sqlite3.Error:
+                db.close()
+                raise
+        self._db = db
+        return db
+
+    def _discard(self) -> bool:
+        """Delete a corrupt file, unless another process has already put a new one there."""
+        log.warning("The cache at %s is corrupt. Starting a new one.", self.path)
+        self._close()
+        try:
+            with self._setup_lock():
+                if self.path.exists() and self.path.stat().st_ino == self._inode:
+                    for file in self._files():
+                        file.unlink(missing_ok=True)
+        except OSError:
+            return False
+        return True
+
+    def _trim(self, db: sqlite3.Connection) -> None:
+        def size() -> int:
+            query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            return int(db.execute(query).fetchone()[0])
+
+        if size() <= self.cap * (1 - 2 / _CHECKS_PER_CAP):
+            return
+        oldest = (
+            "SELECT rowid FROM entries ORDER BY rowid LIMIT (SELECT count(*) / 10 + 1 FROM entries)"
+        )
+        while size() > self.cap * _KEPT:
+            if not db.execute(f"DELETE FROM entries WHERE rowid IN ({oldest})").rowcount:
+                break
+            db.executescript("PRAGMA incremental_vacuum;")
+
+    def _setup_lock(self) -> FileLock:
+        return FileLock(self.path.with_suffix(".lock"), timeout=2 * _BUSY_SECONDS, mode=0o600)
+
+    def _files(self) -> list[Path]:
+        return list(self.path.parent.glob(f"{self.path.name}*"))
+
+    def _close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+
+def _checksum(key: bytes, value: bytes) -> bytes:
+    # SQLite notices damage to its own structure, but not to the bytes of a value.
+    return crc32(value, crc32(key)).to_bytes(4)

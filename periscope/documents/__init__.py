@@ -1,0 +1,1 @@
+"""Paths become text with positions, and text becomes chunks."""

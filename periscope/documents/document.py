@@ -1,0 +1,66 @@
+"""A text with its chunks and positions. It knows nothing of where it came from."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from periscope.documents.chunking import CODE, PROSE, cuts
+from periscope.documents.extracted import Extracted, Section
+
+_INK = re.compile(r"\S")
+
+
+class Document:
+    """Immutable. `digest` changes whenever the text, the sections or the way of cutting do."""
+
+    def __init__(self, digest: str, extracted: Extracted) -> None:
+        self.digest = digest
+        self.text = extracted.text
+        self.sections = extracted.sections
+        self.gaps = extracted.gaps
+        self.code = extracted.code
+
+    @cached_property
+    def bounds(self) -> NDArray[np.int64]:
+        """Start and end of each chunk. Chunks cover the text, but for stretches of white space."""
+        edges = sorted({0, len(self.text), *(section.start for section in self.sections)})
+        ranges = (
+            (offset + start, offset + end)
+            for offset, stop in pairwise(edges)
+            for start, end in pairwise(cuts(self.text[offset:stop], CODE if self.code else PROSE))
+        )
+        return np.array([r for r in ranges if _INK.search(self.text, *r)], np.int64).reshape(-1, 2)
+
+    def chunks(self) -> Iterator[str]:
+        """The text of each chunk."""
+        return (self.text[start:end] for start, end in self.bounds.tolist())
+
+    @cached_property
+    def _lines_before(self) -> NDArray[np.int64]:
+        marks = range(0, len(self.text) + 1, 1 << 16)
+        return np.cumsum([self.text.count("\n", max(mark - (1 << 16), 0), mark) for mark in marks])
+
+    def line_at(self, offset: int) -> int:
+        """The 1-based line of the character at `offset`."""
+        block = offset >> 16
+        return int(self._lines_before[block]) + self.text.count("\n", block << 16, offset) + 1
+
+    def line_start(self, line: int) -> int:
+        """The offset at which a 1-based line starts, or the text's length if there is no such line."""
+        block = max(int(np.searchsorted(self._lines_before, line - 1)) - 1, 0)
+        offset = block << 16
+        for _ in range(line - 1 - int(self._lines_before[block])):
+            offset = self.text.find("\n", offset) + 1
+            if not offset:
+                return len(self.text)
+        return offset
+
+    def section_at(self, offset: int) -> Section:
+        """The section that holds the character at `offset`."""
+        index = bisect_right(self.sections, offset, key=lambda section: section.start)
+        return self.sections[index - 1] if index else Section(0)

@@ -1,0 +1,1 @@
+"""Models behind one protocol: a span and questions in, label log-probabilities out."""

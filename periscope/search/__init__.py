@@ -1,0 +1,1 @@
+"""What to read, in what order, and when to stop."""

@@ -1,0 +1,123 @@
+"""Word matching without an index: fold a text once, then scan it for a question's few terms."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+_K1, _B = 1.2, 0.75  # BM25's usual constants
+_STOP = frozenset(
+    "a about after all also an and any are as at be been before being between both but by can could "
+    "did do does done during each for from had has have he her him his how i if in into is it its "
+    "many may me much must my no not of on or our s shall she should so some such t than that the "
+    "their them then there these they this those to us was we were what when where whether which "
+    "while who whom whose why will with would you your".split()
+)
+# Scripts written without spaces, or with particles attached, are matched by character pairs.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII_FOLD = bytes(
+    byte if byte == 0 or byte > 127 else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
+    for byte in range(256)
+)
+_BLOCK = 2048  # texts folded at once
+
+
+@lru_cache(maxsize=1 << 14)
+def _fold_run(run: str) -> str:
+    plain = re.sub("[\u0300-\u036f\u00ad]", "", unicodedata.normalize("NFKD", run).casefold())
+    letters = (c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
+    return _UNSPACED_RUN.sub(r" \g<0> ", unicodedata.normalize("NFC", "".join(letters)))
+
+
+def fold(text: str) -> bytes:
+    """Lower-case words without accents, each after a space: `parseHeader` is ` parse header`."""
+    if not text.isascii():
+        text = _NON_ASCII.sub(lambda run: _fold_run(run[0]), text)
+    data = np.frombuffer(f" {text} ".encode(), np.uint8)
+    upper, lower = (data >= 65) & (data <= 90), (data >= 97) & (data <= 122)
+    humps = upper[1:-1] & (lower[:-2] | (upper[:-2] & lower[2:]))
+    return np.insert(data, np.flatnonzero(humps) + 1, 32).tobytes().translate(_ASCII_FOLD)
+
+
+@lru_cache(maxsize=1 << 16)
+def _stem(word: bytes) -> bytes:
+    stem: bytes = Stemmer.Stemmer("english", 0).stemWord(word)
+    return stem
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word in any inflection, or a pair of characters."""
+
+    pattern: re.Pattern[bytes]
+    stem: bytes = b""
+
+    def find(self, folded: bytes) -> list[int]:
+        """The offsets at which it occurs."""
+        matches = self.pattern.finditer(folded)
+        return [m.start() for m in matches if not self.stem or _stem(m[0][1:]) == self.stem]
+
+
+def terms(question: str) -> list[Term]:
+    """The distinct content words of a question, or all its words if it has no others."""
+    words = fold(question.replace("\0", " ")).decode().split()
+    found = []
+    for word in [word for word in words if word not in _STOP] or words:
+        if _UNSPACED_RUN.match(word):
+            pairs = [word[i : i + 2] for i in range(max(len(word) - 1, 1))]
+            found += [Term(re.compile(re.escape(pair.encode()))) for pair in pairs]
+        else:
+            stem = _stem(word.encode())
+            # A stem starts every form of its word, but for these endings: tri/try, hope/hoping.
+            start = re.sub(rb"(?<=..)[eiy]$|(?<=^.)ie$", b"", stem)
+            found.append(Term(re.compile(b" " + re.escape(start) + b"[^ ]*"), stem))
+    return list(dict.fromkeys(found))
+
+
+class Folded:
+    """Many texts, folded and laid end to end."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._blocks: list[tuple[bytes, NDArray[np.intp]]] = []
+        remaining = iter(texts)
+        while block := list(islice(remaining, _BLOCK)):
+            data = fold("".join(text.replace("\0", " ") + " \0 " for text in block))
+            self._blocks.append((data, np.flatnonzero(np.frombuffer(data, np.uint8) == 0)))
+        self.size = sum(len(ends) for _, ends in self._blocks)
+
+    def find(self, term: Term) -> list[NDArray[np.intp]]:
+        """For each occurrence, the index of the text that holds it."""
+        return [
+            np.searchsorted(ends, offsets) + number * _BLOCK
+            for number, (data, ends) in enumerate(self._blocks)
+            if (offsets := term.find(data))
+        ]
+
+
+def count(term: Term, parts: Sequence[Folded]) -> NDArray[np.float32]:
+    """How often the term occurs in each text of each part."""
+    hits, total = [np.empty(0, np.intp)], 0
+    for part in parts:
+        hits += [found + total for found in part.find(term)]
+        total += part.size
+    return np.bincount(np.concatenate(hits), minlength=total).astype(np.float32)
+
+
+def rarity(counts: NDArray[np.float32]) -> float:
+    """BM25's inverse document frequency of one term."""
+    holders = int(np.count_nonzero(counts))
+    return float(np.log1p((len(counts) - holders + 0.5) / (holders + 0.5)))
+
+
+def saturate(counts: NDArray[np.float32], lengths: NDArray[np.float32]) -> NDArray[np.float32]:
+    """BM25's term frequency of one term: 1 for one occurrence in a text of average length."""
+    norm = _K1 * (1 - _B + _B * lengths / lengths.mean())
+    return np.asarray(counts * (_K1 + 1) / (counts + norm), np.float32)

@@ -1,0 +1,1 @@
+"""The doors to the library: the MCP server and the command line."""

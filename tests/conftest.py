@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def private_state(monkeypatch, tmp_path_factory):
+    """Give each test its own cache, and none of the user's settings."""
+    for name in list(os.environ):
+        if name.startswith("PERISCOPE_") or name == "CLAUDE_PROJECT_DIR":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PERISCOPE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
