@@ -1,0 +1,97 @@
+"""Fetch a model by name once, prepare it for use, and from then on work offline."""
+
+import hashlib
+import io
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from periscope.errors import EngineError
+
+_LAYOUT = "1"  # raise this when `prepare` writes something else
+
+
+def prepared(
+    name: str,
+    files: Sequence[str],
+    prepare: Callable[[Path, Path], None],
+    report: Callable[[str], None],
+) -> Path:
+    """The folder that `prepare(source, target)` fills from a hub model or a local folder. Blocks.
+
+    It holds a file `revision`, which names what it was made from.
+    """
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    local = Path(name).expanduser()
+    stamp = _stamp(local, files) if local.is_absolute() or name.startswith(".") else ""
+    folder = Path(HF_ASSETS_CACHE, "periscope", _LAYOUT, stamp or name.replace("/", "--"))
+    if folder.is_dir():
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with _lock(folder, name, report):
+            if not folder.is_dir():
+                source = local if stamp else _download(name, files, report)
+                report(f"preparing {name}")
+                draft = folder.with_name(f"{folder.name}.draft")
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
+                prepare(source, draft)
+                (draft / "revision").write_text(stamp or source.name, encoding="utf-8")
+                draft.rename(folder)
+    except OSError as error:
+        raise EngineError(
+            f"Cannot store {name} in {folder.parent}: {error}. Free some space or set HF_HOME."
+        ) from error
+    return folder
+
+
+def _lock(folder: Path, name: str, report: Callable[[str], None]) -> Any:
+    lock = FileLock(folder.with_name(f"{folder.name}.lock"))
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        report(f"waiting for another call's download of {name}")
+        return lock.acquire()
+
+
+def _stamp(folder: Path, files: Sequence[str]) -> str:
+    try:
+        stats = [(folder / file).stat() for file in files]
+    except OSError as error:
+        raise EngineError(f"A model folder needs {', '.join(files)}: {error}") from error
+    state = (str(folder.resolve()), [(stat.st_size, stat.st_mtime_ns) for stat in stats])
+    return hashlib.sha1(repr(state).encode()).hexdigest()
+
+
+def _download(name: str, files: Sequence[str], report: Callable[[str], None]) -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Progress(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            shown = options | {"disable": False, "file": io.StringIO()}
+            super().__init__(*args, **shown)  # type: ignore[no-untyped-call]
+
+        def display(self, *_: Any, **__: Any) -> None:
+            if self.total and self.total > 1e7:
+                left = (self.total - self.n) / (self.format_dict["rate"] or float("inf"))
+                size = f"{self.n / 1e6:.0f} of {self.total / 1e6:.0f} MB"
+                report(f"downloading {name}: {size}" + (f", {left:.0f} s left" if left else ""))
+
+    report(f"downloading {name}")
+    try:
+        folder = Path(hf_hub_download(name, files[0])).parent
+        for file in files[1:]:
+            hf_hub_download(name, file, revision=folder.name, tqdm_class=Progress)
+    except Exception as error:  # the hub's errors, its HTTP client's and the disk's share no base
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise EngineError(
+            f"Cannot download {name} from Hugging Face ({cause}). "
+            "Check the model's name and the network: the first use needs both."
+        ) from error
+    return folder

@@ -1,0 +1,119 @@
+"""What the library returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from periscope.documents.passage import Passage
+from periscope.documents.sources import Skipped
+from periscope.method.grid import Grid
+from periscope.method.readouts import Scores
+
+Effort = Literal["auto", "full", "paper"]
+Verdict = Literal["found", "absent", "undetermined"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The text's size, and the judge's and reader's work on it. Cache hits are counted apart."""
+
+    document_tokens: int = 0
+    model_tokens: int = 0
+    probes: int = 0
+    cached_probes: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """What every result has. Only a `Watch` gives a partial one."""
+
+    status: Literal["complete", "partial"] = "complete"
+    seconds_left: int | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excerpt(Result):
+    """The result of `read_passage`."""
+
+    passage: Passage | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged(Result):
+    """What every result that a model worked on has."""
+
+    model: str = ""
+    coverage: float = 0.0
+    """The share of the text that the judge has read."""
+    skipped: tuple[Skipped, ...] = ()
+    cost: Cost = Cost()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence(Judged):
+    """The result of `locate_evidence`."""
+
+    verdict: Verdict = "undetermined"
+    passages: tuple[Passage, ...] = ()
+
+
+@dataclass(frozen=True)
+class RankedDocument:
+    """A document and its best passage. `copies` are other paths with the same content."""
+
+    path: str
+    score: float
+    passage: Passage
+    copies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking(Judged):
+    """The result of `rank_documents`."""
+
+    documents: tuple[RankedDocument, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Judged):
+    """The result of `answer_choice`. `answer` is None unless it is likely to be right."""
+
+    answer: str | None = None
+    probabilities: tuple[float, ...] = ()
+    passages: tuple[Passage, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Every score of a map, as log-odds. NaN is unread."""
+
+    grid: Grid
+    scores: Scores
+    """For each chunk: its score when read alone, or else the mean of its row's and column's."""
+    local: Scores
+    """For each row. All NaN with a cross-encoder, which reads chunks only."""
+    strided: Scores
+    """For each column."""
+    passage: Callable[[int], Passage]
+    """The whole of chunk n."""
+
+
+@dataclass(frozen=True)
+class EvidenceMap:
+    """Where in the text the evidence for one question lies."""
+
+    question: str
+    map_id: str
+    chunks: int
+    side: int
+    verdict: Verdict
+    peaks: tuple[Passage, ...]
+    cells: Cells = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Maps(Judged):
+    """The result of `probe_document`."""
+
+    maps: tuple[EvidenceMap, ...] = ()

@@ -1,0 +1,42 @@
+"""A view of a call while it runs."""
+
+import math
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from periscope.results import Result
+
+R = TypeVar("R", bound=Result)
+
+
+async def _never() -> bool:
+    return False
+
+
+@dataclass
+class Watch:
+    """Pass one to a call, and read it from another task to show progress or take an early result."""
+
+    stage: str = "starting"
+    """What the call is doing, in words."""
+    done: Callable[[], float] = lambda: 0.0
+    """The share of the whole reading that is done."""
+    seconds_left: Callable[[], float | None] = lambda: None
+    """How long the reading still takes if it does not stop early; None until that is known."""
+    best: Callable[[], Result | None] = lambda: None
+    outdated: Callable[[], Awaitable[bool]] = _never
+    """Whether the files have changed since the call read them."""
+
+    def report(self, stage: str) -> None:
+        """Say what the call is doing now."""
+        self.stage = stage
+
+    def partial(self, kind: type[R]) -> R:
+        """The best result so far."""
+        best, left = self.best(), self.seconds_left()
+        seconds = None if left is None else math.ceil(left)
+        note = f"Still {self.stage}" + (f", about {seconds} s left" if seconds else "")
+        note += ", so other passages may exist: make the same call again to go on."
+        result = best if isinstance(best, kind) else kind()
+        return replace(result, status="partial", seconds_left=seconds, note=note)
