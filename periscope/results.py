@@ -97,6 +97,8 @@ class Cells:
     """For each column."""
     passage: Callable[[int], Passage]
     """The whole of chunk n."""
+    peak_chunks: tuple[int, ...] = ()
+    """The chunk of each of the map's peaks, in their order."""
 
 
 @dataclass(frozen=True)
