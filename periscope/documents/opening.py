@@ -1,0 +1,73 @@
+"""Open a file that has been checked, even if it is being swapped for something else."""
+
+import errno
+import os
+import stat
+import sys
+from typing import BinaryIO, NamedTuple, Self
+
+from periscope.errors import UnreadableError
+
+NOT_REGULAR = "not a regular file"
+
+
+class Signature(NamedTuple):
+    """What the file system tells of a file's content without reading it."""
+
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    inode: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> Self:
+        """The signature in a stat result."""
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+
+def open_regular(resolved: str) -> BinaryIO:
+    """Open a regular file. Its path was resolved, so a link anywhere in it is new, and refused."""
+    descriptor = _open(resolved)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise UnreadableError(NOT_REGULAR)
+    return os.fdopen(descriptor, "rb")
+
+
+def explain(error: OSError) -> str:
+    """Why a file or folder could not be opened, without its path."""
+    if error.errno == errno.ENOENT:
+        return "deleted during the call"
+    if error.errno in (errno.ELOOP, errno.ENOTDIR):
+        return "replaced by a link, or a link that loops"
+    return (error.strerror or "cannot be opened").lower()
+
+
+if sys.platform == "win32":
+
+    def _open(resolved: str) -> int:
+        descriptor = os.open(resolved, os.O_RDONLY | os.O_BINARY)
+        try:
+            same = os.path.samestat(os.fstat(descriptor), os.lstat(resolved))
+            if not same or os.path.realpath(resolved) != resolved:
+                raise OSError(errno.ELOOP, "replaced")
+        except OSError:
+            os.close(descriptor)
+            raise
+        return descriptor
+
+else:
+    _FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+    _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY  # a pipe would block
+
+    def _open(resolved: str) -> int:
+        # O_NOFOLLOW guards only the last name of a path, so go one name at a time.
+        _, *folders, name = resolved.split("/")
+        parent = os.open("/", _FOLDER)
+        try:
+            for folder in folders:
+                parent, above = os.open(folder, _FOLDER, dir_fd=parent), parent
+                os.close(above)
+            return os.open(name, _FILE, dir_fd=parent)
+        finally:
+            os.close(parent)

@@ -1,0 +1,89 @@
+"""PowerPoint: each slide's text, tables, diagrams and speaker notes."""
+
+import io
+import posixpath
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, fromstring
+from zipfile import ZipFile
+
+from periscope.documents.extracted import Extracted
+from periscope.documents.readers import office
+from periscope.documents.readers.layout import Block, assemble, gap, is_blank, row
+from periscope.errors import UnreadableError
+
+_ATTACHED = ("diagramData", "chart", "notesSlide")
+_MAX_PART = 32_000_000  # bytes; a tree takes ten times its XML, and a crowded slide has 1 MB
+
+
+def read(data: bytes) -> Extracted:
+    """A section for each slide, numbered in the order in which they are shown."""
+    if not data.startswith(b"PK"):  # encrypted, or the older format under the newer name
+        return office.read(data)
+    blocks: list[Block] = []
+    pictures: list[int] = []
+    # anydoc does not tell where one slide ends and the next begins.
+    with ZipFile(io.BytesIO(data)) as package:
+        for number, part in enumerate(_slides(package), 1):
+            slide = _tree(package, part)
+            texts = list(_paragraphs(slide))
+            if all(map(is_blank, texts)) and slide.find(".//{*}pic") is not None:
+                pictures.append(number)
+            for kind in _ATTACHED:
+                for target in _links(package, part, kind).values():
+                    texts += _paragraphs(_tree(package, target))
+            blocks += [Block("", location=f"slide {number}"), *map(Block, texts)]
+    return assemble(blocks, gap("slide", pictures, "only images"))
+
+
+def _slides(package: ZipFile) -> Iterator[str]:
+    (main,) = _links(package, "", "officeDocument").values()
+    parts = _links(package, main, "slide")
+    for slide in _tree(package, main).iterfind("{*}sldIdLst/{*}sldId"):
+        yield next(parts[value] for name, value in slide.items() if name.endswith("}id"))
+
+
+def _links(package: ZipFile, part: str, kind: str) -> dict[str, str]:
+    """The parts of one kind that a part refers to, by their ids."""
+    folder, name = posixpath.split(part)
+    index = posixpath.join(folder, "_rels", f"{name}.rels")
+    if index not in package.NameToInfo:
+        return {}
+    return {
+        link.attrib["Id"]: posixpath.normpath(posixpath.join(folder, link.attrib["Target"]))
+        for link in _tree(package, index)
+        if link.attrib["Type"].endswith(f"/{kind}") and link.get("TargetMode") != "External"
+    }
+
+
+def _tree(package: ZipFile, part: str) -> Element:
+    with package.open(part.lstrip("/")) as stream:
+        xml = stream.read(_MAX_PART)
+    if len(xml) == _MAX_PART:
+        raise UnreadableError("too large to convert safely (one slide's XML)")
+    return fromstring(xml)
+
+
+def _paragraphs(element: Element) -> Iterator[str]:
+    for child in element:
+        match _tag(child):
+            case "p":
+                yield "".join(map(_run, child))
+            case "tbl":
+                rows = (each.iterfind("{*}tc") for each in child.iterfind("{*}tr"))
+                yield "\n".join(row(" ".join(_paragraphs(c)) for c in cells) for cells in rows)
+            case "ser":  # a chart's series: its name, its categories and its values
+                yield row(value.text or "" for value in child.iterfind(".//{*}v"))
+            case "Fallback":  # the same shape again, for older programs
+                pass
+            case _:
+                yield from _paragraphs(child)
+
+
+def _run(element: Element) -> str:
+    if _tag(element) == "br":
+        return "\n"
+    return "" if element.get("type") == "slidenum" else element.findtext("{*}t", "")
+
+
+def _tag(element: Element) -> str:
+    return element.tag.rpartition("}")[2]

@@ -1,0 +1,55 @@
+"""Plain text, logs and CSV, in the encoding in which they were saved."""
+
+import io
+import re
+
+import chardet
+
+from periscope.documents.extracted import Extracted
+from periscope.errors import UnreadableError
+
+COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
+_NEVER = ("utf-7", "hz")  # ASCII that merely looks like these would be garbled
+_PIECES = 64
+
+
+class NotTextError(UnreadableError):
+    """The bytes are not text."""
+
+    def __init__(self, media_type: str) -> None:
+        super().__init__("not text")
+        self.media_type = media_type
+
+
+def read(data: bytes) -> Extracted:
+    """The text, line for line, with universal newlines."""
+    if b"\x1b" in data:  # a terminal's colours cling to words, and make a log look binary
+        data = re.sub(COLOUR.encode(), b"", data)
+    guess = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        compat_names=False,
+        exclude_encodings=_NEVER,
+    )
+    if (encoding := guess["encoding"]) is None:
+        raise NotTextError(guess["mime_type"] or "")
+    text = _decode(data, encoding)
+    if "\ufffd" in text and text.count("\ufffd") > _written_marks(data, encoding):
+        return Extracted(text, gaps=(f"some bytes are not valid {encoding}, and show as \ufffd",))
+    return Extracted(text)
+
+
+def _decode(data: bytes, encoding: str) -> str:
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace")
+    size = max(len(data) // _PIECES, 1 << 16)
+    text = stream.read(size).removeprefix("\ufeff")
+    # A string grows in place, where decoding and then replacing CRLF would hold two of them.
+    for piece in iter(lambda: stream.read(size), ""):
+        text += piece
+    return text
+
+
+def _written_marks(data: bytes, encoding: str) -> int:
+    """How many U+FFFD the file itself has."""
+    return data.decode(encoding, errors="ignore").count("\ufffd")

@@ -1,0 +1,202 @@
+"""Listed files become documents, which are kept between calls."""
+
+import hashlib
+import json
+import os
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from periscope.cache import Cache
+from periscope.documents import credentials, exclusions
+from periscope.documents.access import refusal
+from periscope.documents.conversion import check_start, convert
+from periscope.documents.document import Document
+from periscope.documents.exclusions import LeftOutError
+from periscope.documents.extracted import Extracted
+from periscope.documents.limits import MB, check_size
+from periscope.documents.listing import Listing
+from periscope.documents.opening import Signature, explain, open_regular
+from periscope.documents.readers import format_of
+from periscope.documents.readers.layout import clean, is_blank
+from periscope.documents.sources import Skipped, Source, Text
+from periscope.documents.spelling import printable
+from periscope.documents.walk import File
+from periscope.errors import InputError, UnreadableError
+from periscope.settings import Settings
+
+CAPACITY = 400 * MB
+# A file written this soon before it was read can be written again with no change to its
+# signature, so it is hashed again next time. FAT's clock, the coarsest, ticks every 2 s.
+RACY_NS = 2_100_000_000
+_OVERHEAD = 1000  # bytes counted for each entry, so that entries without text are bounded too
+_PIECE = 1 << 20  # characters hashed at a time, to spare a copy of the whole text
+_NAMED_IN_ERROR = 5
+
+_Key = tuple[str, str]  # a hash of the bytes, and the format that they were read as
+
+
+@dataclass(frozen=True)
+class _Unread:
+    reason: str
+    unreadable: bool = True
+
+
+class Shelf:
+    """Safe to share between threads. Equal content is always the very same Document."""
+
+    def __init__(self, cache: Cache, settings: Settings) -> None:
+        self._cache = cache
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._keys: dict[str, tuple[Signature, _Key]] = {}
+        self._kept: OrderedDict[_Key, Document | _Unread] = OrderedDict()
+        self._size = 0
+        self._documents: WeakValueDictionary[str, Document] = WeakValueDictionary()
+
+    def load(
+        self,
+        listing: Listing,
+        texts: Sequence[Text] = (),
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> tuple[list[Source], list[Skipped]]:
+        """Read files and texts. `progress` is called after each file, and may raise to cancel."""
+        used: set[_Key] = set()
+        outcomes: list[tuple[str, str, Document | _Unread]] = []
+        size = 0
+        try:
+            for done, file in enumerate(listing.files, 1):
+                outcome = self._file(file, used)
+                outcomes.append((printable(file.path), file.name, outcome))
+                size += len(outcome.text) if isinstance(outcome, Document) else 0
+                check_size(size, self._settings)  # small files can decompress to a lot
+                progress(done, len(listing.files))
+            outcomes += [(clean(t.name), clean(t.name), self._text(t, used)) for t in texts]
+        finally:
+            self._trim(used)
+        return _gather(outcomes, listing.skipped)
+
+    def _file(self, file: File, used: set[_Key]) -> Document | _Unread:
+        signature, key = self._keys.get(file.path, (None, None))
+        outcome = self._recall(key, used) if key and signature == file.signature else None
+        try:
+            outcome = outcome or self._read(file, used)
+        except OSError as error:
+            return _Unread(explain(error))
+        except UnreadableError as error:
+            return _unread(error)
+        except MemoryError:
+            return _Unread("too large for the memory that is free")
+        if isinstance(outcome, _Unread):
+            if file.named and outcome.reason == credentials.REASON:
+                raise refusal(file.path)
+        elif not file.named and exclusions.is_minified(file.path, outcome.text):
+            return _Unread(exclusions.MINIFIED, unreadable=False)
+        return outcome
+
+    def _read(self, file: File, used: set[_Key]) -> Document | _Unread:
+        name = file.path.rpartition(os.sep)[2]
+        started = time.time_ns()
+        with open_regular(file.path) as stream:
+            signature = Signature.of(os.fstat(stream.fileno()))
+            check_size(signature.size, self._settings)
+            check_start(stream, signature.size, name)
+            data = stream.read(signature.size)
+        key = (hashlib.sha256(data).hexdigest(), format_of(name))
+        outcome = self._recall(key, used)
+        if outcome is None:
+            try:
+                outcome = self._document(convert(data, name, key, self._cache, self._settings))
+            except UnreadableError as error:
+                outcome = _unread(error)
+            self._keep(key, outcome, used)
+        if max(signature.mtime_ns, signature.ctime_ns) < started - RACY_NS:
+            with self._lock:
+                self._keys[file.path] = (signature, key)
+        return outcome
+
+    def _text(self, given: Text, used: set[_Key]) -> Document | _Unread:
+        text = clean(given.text)
+        if is_blank(text):
+            return _Unread(exclusions.EMPTY, unreadable=False)
+        document = self._document(Extracted(text))
+        self._keep((document.digest, ""), document, used)
+        return document
+
+    def _document(self, extracted: Extracted) -> Document:
+        digest = _digest(extracted)
+        with self._lock:
+            return self._documents.setdefault(digest, Document(digest, extracted))
+
+    def _recall(self, key: _Key, used: set[_Key]) -> Document | _Unread | None:
+        with self._lock:
+            if key in self._kept:
+                self._kept.move_to_end(key)
+                used.add(key)
+            return self._kept.get(key)
+
+    def _keep(self, key: _Key, outcome: Document | _Unread, used: set[_Key]) -> None:
+        with self._lock:
+            if key not in self._kept:
+                self._kept[key] = outcome
+                self._size += _weight(outcome)
+            self._kept.move_to_end(key)
+            used.add(key)
+
+    def _trim(self, used: set[_Key]) -> None:
+        with self._lock:
+            if self._size <= CAPACITY:
+                return
+            for key in [key for key in self._kept if key not in used]:
+                self._size -= _weight(self._kept.pop(key))
+                if self._size <= CAPACITY:
+                    break
+            self._keys = {path: seen for path, seen in self._keys.items() if seen[1] in self._kept}
+
+
+def _unread(error: UnreadableError) -> _Unread:
+    return _Unread(str(error), unreadable=not isinstance(error, LeftOutError))
+
+
+def _weight(outcome: Document | _Unread) -> int:
+    return _OVERHEAD + (len(outcome.text) if isinstance(outcome, Document) else 0)
+
+
+def _digest(extracted: Extracted) -> str:
+    sections = [(each.start, each.page, each.location) for each in extracted.sections]
+    digest = hashlib.sha256(json.dumps([sections, extracted.gaps, extracted.code]).encode())
+    for start in range(0, len(extracted.text), _PIECE):
+        digest.update(extracted.text[start : start + _PIECE].encode())
+    return digest.hexdigest()
+
+
+def _gather(
+    outcomes: Sequence[tuple[str, str, Document | _Unread]], listed: Sequence[Skipped]
+) -> tuple[list[Source], list[Skipped]]:
+    skipped = list(listed)
+    places: dict[Document, list[tuple[str, str]]] = {}
+    for path, name, outcome in outcomes:
+        if isinstance(outcome, _Unread):
+            skipped.append(Skipped(path, outcome.reason, outcome.unreadable))
+        else:
+            places.setdefault(outcome, []).append((path, name))
+    sources = [
+        Source(path, document, name, tuple(copy for copy, _ in copies))
+        for document, ((path, name), *copies) in places.items()
+    ]
+    if not sources:
+        raise InputError(_nothing_read(skipped))
+    skipped += [Skipped(source.path, gap) for source in sources for gap in source.document.gaps]
+    return sources, skipped
+
+
+def _nothing_read(skipped: Sequence[Skipped]) -> str:
+    if not skipped:
+        return "There is nothing to read. Give at least one file, folder or glob."
+    first = sorted(skipped, key=lambda each: not each.unreadable)[:_NAMED_IN_ERROR]
+    named = ", ".join(f"{each.path} ({each.reason})" for each in first)
+    more = f" and {len(skipped) - len(first):,} more" if len(skipped) > len(first) else ""
+    return f"Nothing could be read: {named}{more}. Give a file that has text."
