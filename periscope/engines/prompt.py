@@ -5,7 +5,8 @@ from string import ascii_uppercase
 
 from periscope.engines.protocol import Question
 
-_CONTROL = re.compile(r"<(?=[^\s<>]{1,64}>)|\[(?=/?g?[A-Z_]{3,32}\])")
+# Such as <|im_end|>, </think>, [INST], [gMASK], and Ollama's [img-0].
+_CONTROL = re.compile(r"<(?=[^\s<>]{1,64}>)|\[(?=(?:/?g?[A-Z_]{3,32}|img-\d+)\])")
 
 
 def labels(question: Question) -> list[str]:
@@ -35,3 +36,9 @@ def chat_prompt(span: str, question: Question) -> str:
         f'"""\n{span}\n"""\n\nQuestion: {question.text}\n{ask}'
     )
     return _CONTROL.sub(r"\g<0> ", message)
+
+
+def wording() -> list[str]:
+    """Every form that a prompt takes, so that a change of words changes an engine's identity."""
+    forms = [Question("q"), Question("q", ("a", "b")), Question("q", ("a", "b"), abstain=False)]
+    return [_CONTROL.pattern, *(chat_prompt("span", question) for question in forms)]

@@ -1,0 +1,113 @@
+"""The engine for a server at a URL, whatever its kind."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+
+from periscope.engines.protocol import Card, Probe, Question, Report, TooLongError
+from periscope.engines.served import backend
+from periscope.engines.served.backend import Backend
+from periscope.engines.served.identity import Identities
+from periscope.engines.served.link import Link, UnsupportedError
+from periscope.engines.served.llama import Llama
+from periscope.engines.served.ollama import Ollama, list_digests
+from periscope.engines.served.openai import OpenAi
+from periscope.engines.served.vllm import Vllm
+from periscope.errors import EngineError
+
+
+@dataclass(frozen=True)
+class _Ready:
+    backend: Backend
+    stamp: object
+    card: Card
+
+
+class Remote:
+    """A model on a server that someone else runs. `state_dir` keeps its identity steady."""
+
+    def __init__(
+        self,
+        url: str,
+        model: str = "",
+        api_key: str = "",
+        window: int = 0,
+        state_dir: Path | None = None,
+    ) -> None:
+        self._url = url
+        self._model = model
+        self._api_key = api_key
+        self._window = window
+        self._identities = Identities(state_dir and state_dir / "fingerprints")
+        self._starting = anyio.Lock()
+        self._link: Link | None = None
+        self._ready: _Ready | None = None
+
+    async def start(self, report: Report) -> Card:
+        """Recognise the server and try its model; later, only check that nothing has changed."""
+        link = self._link = self._link or Link(self._url, self._api_key)
+        # Outside the lock, so that callers do not wait in turn for a server that is down.
+        if (ready := self._ready) and await ready.backend.stamp() == ready.stamp:
+            return ready.card
+        async with self._starting:
+            if self._ready is None or self._ready is ready:
+                report("connecting to the model server")
+                self._ready = await self._connect(link)
+            return self._ready.card
+
+    async def probe(self, span: str, questions: Sequence[Question]) -> list[Probe]:
+        """Ask each question of one span."""
+        if self._link is None or self._ready is None:
+            await self.start(_ignore)
+        link, ready = self._link, self._ready
+        assert link and ready
+        outages = link.outages
+        probes = await ready.backend.probe(span, questions) if questions else []
+        if link.outages != outages and (await self.start(_ignore)).identity != ready.card.identity:
+            raise EngineError(f"{link} came back with another model. Call again.")
+        return probes
+
+    async def aclose(self) -> None:
+        """Close the connections. The server is left running."""
+        link, self._link, self._ready = self._link, None, None
+        if link:
+            await link.aclose()
+
+    async def _connect(self, link: Link) -> _Ready:
+        try:
+            server = await _recognise(link, self._model, self._window)
+            stamp = await server.stamp()
+            trivial = await server.probe(backend.TRIVIAL_SPAN, backend.TRIVIAL_QUESTIONS)
+        except TooLongError:
+            raise EngineError(
+                f"{link} has no room for even a short probe. "
+                "Raise PERISCOPE_WINDOW, or the server's context length."
+            ) from None
+        model = server.model
+        identity = self._identities.of(model, trivial)
+        card = Card(model.name, identity, model.window, model.in_flight, model.kind)
+        return _Ready(server, stamp, card)
+
+
+async def _recognise(link: Link, wanted: str, window: int) -> Backend:
+    for api in ("/v1", ""):
+        if (models := await backend.list_models(link, api)) is not None:
+            break
+    else:
+        raise EngineError(f"{link} has no list of models at /v1/models. Correct PERISCOPE_URL.")
+    owners = {entry.get("owned_by") for entry in models.values()}
+    native = Vllm if "vllm" in owners else Llama if "llamacpp" in owners else None
+    if not native and (digests := await list_digests(link)):
+        return await Ollama.connect(link, digests, wanted, window)
+    entry = models[backend.choose(link, list(models), wanted)]
+    if native:
+        with suppress(UnsupportedError):  # a gateway may pass on nothing but /v1
+            return await native.connect(link, entry, window)
+    return await OpenAi.connect(link, api, entry, window)
+
+
+def _ignore(message: str) -> None:
+    pass
