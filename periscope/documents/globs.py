@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Self
 
 from periscope.documents.spelling import comparable
@@ -28,7 +29,7 @@ class Glob:
         patterns = list(islice(_alternatives(pattern), _MAX_ALTERNATIVES + 1))
         if len(patterns) > _MAX_ALTERNATIVES:
             raise InputError("A glob has too many alternatives in braces. Use `*` instead.")
-        return cls(_with_stars_skipped(tuple(each.split("/")) for each in patterns))
+        return cls(_with_stars_skipped(PurePosixPath(each).parts for each in patterns))
 
     def below(self, name: str) -> "Glob | None":
         """What is left to match below `name`, or None if nothing there can."""

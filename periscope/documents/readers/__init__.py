@@ -23,7 +23,8 @@ _SUFFIXES = {
     "notebook": "ipynb",
     "html": "html htm xhtml",
     "pdf": "pdf",
-    "office": "docx docm dotx doc odt rtf epub ppt pps odp",
+    "word": "docx docm dotx",
+    "office": "doc odt rtf epub ppt pps odp",
     "slides": "pptx pptm ppsx ppsm potx",
     "sheets": "xlsx xlsm xlsb xltx xls ods",
 }
@@ -34,7 +35,7 @@ _WRAPPING = re.compile(r"(?:\.\d+)?(?:\.(?:gz|bz2|xz))?$")  # as in "app.log.2.g
 PLAIN = frozenset({"text", "markdown", "code", "json"})
 """Readers that keep the file's own line numbers."""
 CONVERTED = frozenset(_SUFFIXES) - PLAIN
-_ZIPPED = frozenset({"office", "slides", "sheets"})
+_ZIPPED = frozenset({"word", "office", "slides", "sheets"})
 
 
 def format_of(name: str) -> str:

@@ -12,8 +12,8 @@ from periscope.errors import UnreadableError
 _ROMAN = ((10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"))
 
 
-def read(data: bytes) -> Extracted:
-    """A section at each heading. Footnotes and endnotes come last, each as a section."""
+def read(data: bytes, after: Iterable[Block] = ()) -> Extracted:
+    """A section at each heading. Footnotes and endnotes follow, each as a section."""
     try:
         document = anydoc.to_document(data)
     except anydoc.EncryptedError as error:
@@ -27,6 +27,7 @@ def read(data: bytes) -> Extracted:
         notes = (note for note in document.notes if note.kind == kind)
         blocks += [Block(_flat(n.blocks), location=f"{kind} {i}") for i, n in enumerate(notes, 1)]
     only_images = all(is_blank(block.text) for block in blocks) and document.assets
+    blocks += after
     return assemble(blocks, ["it has only images, whose text is not read"] if only_images else [])
 
 

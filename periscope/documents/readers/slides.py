@@ -1,18 +1,16 @@
 """PowerPoint: each slide's text, tables, diagrams and speaker notes."""
 
 import io
-import posixpath
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, fromstring
+from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from periscope.documents.extracted import Extracted
 from periscope.documents.readers import office
 from periscope.documents.readers.layout import Block, assemble, gap, is_blank, row
-from periscope.errors import UnreadableError
+from periscope.documents.readers.ooxml import links, main_part, tree
 
 _ATTACHED = ("diagramData", "chart", "notesSlide")
-_MAX_PART = 32_000_000  # bytes; a tree takes ten times its XML, and a crowded slide has 1 MB
 
 
 def read(data: bytes) -> Extracted:
@@ -24,43 +22,22 @@ def read(data: bytes) -> Extracted:
     # anydoc does not tell where one slide ends and the next begins.
     with ZipFile(io.BytesIO(data)) as package:
         for number, part in enumerate(_slides(package), 1):
-            slide = _tree(package, part)
+            slide = tree(package, part)
             texts = list(_paragraphs(slide))
             if all(map(is_blank, texts)) and slide.find(".//{*}pic") is not None:
                 pictures.append(number)
             for kind in _ATTACHED:
-                for target in _links(package, part, kind).values():
-                    texts += _paragraphs(_tree(package, target))
+                for target in links(package, part, kind).values():
+                    texts += _paragraphs(tree(package, target))
             blocks += [Block("", location=f"slide {number}"), *map(Block, texts)]
     return assemble(blocks, gap("slide", pictures, "only images"))
 
 
 def _slides(package: ZipFile) -> Iterator[str]:
-    (main,) = _links(package, "", "officeDocument").values()
-    parts = _links(package, main, "slide")
-    for slide in _tree(package, main).iterfind("{*}sldIdLst/{*}sldId"):
+    main = main_part(package)
+    parts = links(package, main, "slide")
+    for slide in tree(package, main).iterfind("{*}sldIdLst/{*}sldId"):
         yield next(parts[value] for name, value in slide.items() if name.endswith("}id"))
-
-
-def _links(package: ZipFile, part: str, kind: str) -> dict[str, str]:
-    """The parts of one kind that a part refers to, by their ids."""
-    folder, name = posixpath.split(part)
-    index = posixpath.join(folder, "_rels", f"{name}.rels")
-    if index not in package.NameToInfo:
-        return {}
-    return {
-        link.attrib["Id"]: posixpath.normpath(posixpath.join(folder, link.attrib["Target"]))
-        for link in _tree(package, index)
-        if link.attrib["Type"].endswith(f"/{kind}") and link.get("TargetMode") != "External"
-    }
-
-
-def _tree(package: ZipFile, part: str) -> Element:
-    with package.open(part.lstrip("/")) as stream:
-        xml = stream.read(_MAX_PART)
-    if len(xml) == _MAX_PART:
-        raise UnreadableError("too large to convert safely (one slide's XML)")
-    return fromstring(xml)
 
 
 def _paragraphs(element: Element) -> Iterator[str]:

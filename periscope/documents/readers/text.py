@@ -8,8 +8,11 @@ import chardet
 from periscope.documents.extracted import Extracted
 from periscope.errors import UnreadableError
 
-COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
+COLOUR = r"\x1b(?:\(B\x1b)?\[[0-9;?]*[A-Za-z]"
 _NEVER = ("utf-7", "hz")  # ASCII that merely looks like these would be garbled
+# Right guesses on one-line samples had a confidence of 0.023 or more; wrong ones on UTF-8 with one
+# stray byte had 0.014 or less.
+_DOUBTFUL = 0.02
 _PIECES = 64
 
 
@@ -30,6 +33,7 @@ def read(data: bytes) -> Extracted:
         max_bytes=len(data) + 1,
         prefer_superset=True,
         compat_names=False,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,  # DOS and Mac pages steal short Windows texts
         exclude_encodings=_NEVER,
     )
     if (encoding := guess["encoding"]) is None:
@@ -37,6 +41,8 @@ def read(data: bytes) -> Extracted:
     text = _decode(data, encoding)
     if "\ufffd" in text and text.count("\ufffd") > _written_marks(data, encoding):
         return Extracted(text, gaps=(f"some bytes are not valid {encoding}, and show as \ufffd",))
+    if guess["confidence"] < _DOUBTFUL:
+        return Extracted(text, gaps=(f"mixed or unknown encoding, read as {encoding}",))
     return Extracted(text)
 
 

@@ -1,0 +1,168 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from periscope.errors import InputError
+from tests.documents.samples import png, write_tree
+
+
+def names(listing):
+    return sorted(file.name for file in listing.files)
+
+
+def left_out(skipped):
+    return {Path(each.path).name: each.unreadable for each in skipped}
+
+
+def test_a_folder_gives_its_content_and_names_all_that_is_left_out(root, load):
+    kept = ["a.txt", ".github/ci.yml", "venv/__init__.py", "vendor/contract.txt", "app.js"]
+    write_tree(root, {name: f"The text of {name}" for name in kept})
+    write_tree(
+        root,
+        {
+            ".git/HEAD": "ref",
+            "node_modules/x/index.js": "x",
+            "__pycache__/a.pyc": "x",
+            "py311/pyvenv.cfg": "x",
+            "go/vendor/modules.txt": "x",
+            "lib.so": b"\x7fELF\0\0",
+            "program": b"\x7fELF\0\0",
+            "app.min.js": "x",
+            "bundle.js": "var a=1;" * 1000,
+            "empty.txt": "",
+            "blank.txt": " \n",
+            ".env": "A=1",
+            "photo.png": png(),
+            "photo": png(),
+            "old.zip": b"PK\3\4",
+            "old.tar.gz": b"\x1f\x8b",
+            "talk.pages": b"PK\3\4",
+            "broken.docx": b"PK\3\4",
+            "noise.txt": bytes(range(256)),
+        },
+    )
+    sources, skipped = load(".")
+    assert sorted(source.name for source in sources) == sorted(kept)
+    by_design = ".git node_modules __pycache__ py311 vendor lib.so program app.min.js bundle.js"
+    assert left_out(skipped) == {
+        **dict.fromkeys([*by_design.split(), "empty.txt", "blank.txt", ".env"], False),
+        **dict.fromkeys("photo.png photo old.zip old.tar.gz talk.pages".split(), True),
+        **dict.fromkeys(["broken.docx", "noise.txt"], True),
+    }
+
+
+def test_a_file_or_folder_named_outright_is_read_even_if_it_would_be_left_out(root, load):
+    files = {"a.log": "log", "a.min.js": "a;" * 999, "a.bin": "bin", "node_modules/x/a.js": "x"}
+    write_tree(root, {**files, ".gitignore": "*.log\nnode_modules/\n", ".git/HEAD": "ref"})
+    sources, skipped = load(".", "a.log", "a.min.js", "a.bin", "node_modules/x")
+    assert {source.name for source in sources} == {
+        ".gitignore",
+        "a.log",
+        "a.min.js",
+        "a.bin",
+        "a.js",
+    }
+    assert left_out(skipped) == {".git": False}
+
+
+IGNORED = {
+    ".gitignore": "# note\n*.log\n!keep.log\n/top.txt\nbuild/\ndocs/**/draft*\n"
+    "[z-a]\nout/*\n!out/in/\n",
+    "sub/.gitignore": "!again.log\r\n*.tmp\r\n!build/\r\n",
+    **dict.fromkeys(
+        "a.log keep.log top.txt a.tmp build/keep.log docs/x/draft.md docs/final.md docs/build "
+        "out/a.txt out/in/a.txt out/in/a.log sub/top.txt sub/again.log sub/b.log sub/a.tmp "
+        "sub/build/a.txt".split(),
+        "x",
+    ),
+}
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.parametrize("folder", [".", "sub", "docs"])
+def test_gitignore_leaves_out_what_git_does(root, listed, folder):
+    write_tree(root, IGNORED)
+    subprocess.run(["git", "init", "-q", root], check=True)
+    command = ["git", "ls-files", "--others", "--exclude-per-directory=.gitignore"]
+    expected = subprocess.check_output(command, cwd=root / folder, encoding="utf-8").split()
+    assert names(listed(folder)) == sorted(expected)
+
+
+def test_a_glob_honours_gitignore_unless_that_leaves_nothing(root, listed):
+    write_tree(root, {".gitignore": "*.log", "a.log": "x", "a.txt": "x"})
+    assert names(listed("a.*")) == ["a.txt"]
+    assert names(listed("*.log")) == ["a.log"]
+
+
+@pytest.mark.parametrize(
+    ("glob", "expected"),
+    [
+        ("*.py", "a.py"),
+        ("**/*.py", "a.py src/b.py src/deep/c.py"),
+        ("src/**", "b.md b.py deep/c.py"),
+        ("s?c/[ab].{py,md}", "src/b.md src/b.py"),
+        ("{src/deep,.}/*.py", "a.py src/deep/c.py"),
+        ("src/d*", "deep/c.py"),
+        ("[old]/*.txt", "d.txt"),
+        ("**/node_modules/*.py", "node_modules/e.py"),
+    ],
+)
+def test_a_glob_finds_its_files(root, listed, glob, expected):
+    files = "a.py src/b.py src/b.md src/deep/c.py [old]/d.txt node_modules/e.py"
+    write_tree(root, dict.fromkeys(files.split(), "x"))
+    assert names(listed(glob)) == expected.split()
+
+
+def test_links_are_followed_once_and_never_out(root, listed):
+    write_tree(root.parent, {"root/top/a.txt": "a", "root/side/b.txt": "b", "away/c.txt": "c"})
+    links = {"up": "..", "side": "../side", "a0.txt": "a.txt", "out": "../../away", "dead": "gone"}
+    for name, target in links.items():
+        (root / "top" / name).symlink_to(target)
+    (root / "side/self").symlink_to(".")
+    listing = listed("top")
+    assert [(file.name, file.path) for file in listing.files] == [
+        ("a.txt", str(root / "top/a.txt")),
+        ("side/b.txt", str(root / "side/b.txt")),
+    ]
+    assert left_out(listing.skipped) == {"up": False, "out": False, "dead": False}
+
+
+def test_a_folder_that_cannot_be_listed_is_reported(root, listed, monkeypatch):
+    write_tree(root, {"a.txt": "a", "locked/b.txt": "b"})
+    scandir = os.scandir
+
+    def guarded(path):
+        if Path(path).name == "locked":
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", guarded)
+        (skipped,) = listed(".").skipped
+    assert (skipped.reason, skipped.unreadable) == ("permission denied", True)
+
+
+def test_listings_are_equal_until_a_file_is_added_edited_or_deleted(root, listed):
+    write_tree(root, {"a.txt": "a", "b.txt": "b", "c.txt": "c"})
+    first = listed(".")
+    assert first == listed(".")
+    assert first.changed() == []
+    write_tree(root, {"d.txt": "d"})
+    second = listed(".")
+    assert second != first
+    write_tree(root, {"a.txt": "longer"})
+    assert listed(".") != second
+    (root / "b.txt").unlink()
+    assert first.changed() == [str(root / "a.txt"), str(root / "b.txt")]
+
+
+def test_limits_name_their_variable_and_do_not_count_binaries(root, listed):
+    write_tree(root, {"a.txt": "a" * 600_000, "b.txt": "b" * 600_000, "c.mp4": "c" * 3_000_000})
+    assert len(listed(".", "a.txt", max_files=2, max_mb=2).files) == 2
+    with pytest.raises(InputError, match="PERISCOPE_MAX_FILES"):
+        listed(".", max_files=1)
+    with pytest.raises(InputError, match="PERISCOPE_MAX_MB"):
+        listed(".", max_mb=1)
