@@ -25,7 +25,8 @@ _CODEX_START_SECONDS = 60  # its default is 10, too few for uv to rebuild an env
 
 def entry(client: str, folders: Sequence[Path], env: Mapping[str, str]) -> tuple[str, str]:
     """The entry in the client's own format, and a line that says where it goes."""
-    command, *args = *_launcher(), "serve", *(str(folder.absolute()) for folder in folders)
+    command, *args = _launcher()
+    args += ["serve", *(str(folder.absolute()) for folder in folders)]
     where = f"Merge this into {_PLACES[client]}."
     if command == sys.executable and _ephemeral():
         where += " It points into a cache: install Periscope for an entry that lasts."

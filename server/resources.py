@@ -13,7 +13,7 @@ _PREFIX = "periscope://map/"
 _FORMATS = {"json": "application/json", "png": "image/png"}
 _DESCRIPTIONS = {
     "json": "An evidence map's peaks, best chunks and log-odds. Each value of a series is the best "
-    "of `step` in a row, and null is unread.",
+    "of `step` consecutive ones, and null is unread.",
     "png": "An evidence map as a heat map. Numbers rank its peaks, and hatched cells are unread.",
 }
 _KEPT_MAPS = 48

@@ -11,7 +11,7 @@ from periscope.method.readouts import Scores
 from periscope.results import Cells
 
 _ASPECT = 1.5  # of a sheet of many tiles: screens are wider than they are tall
-_CELLS_PER_GUTTER = 16  # a gutter grows with its tile, so that the edges stay visible
+_GUTTER = 0.7  # times the root of a tile's side: by eye, its edges then show at any size
 _EDGE_GAP, _EDGE_DEPTH = 0.12, 0.36  # shares of the gutter, leaving the wider half between tiles
 
 
@@ -34,7 +34,7 @@ class Layout:
         starts = np.flatnonzero(np.diff(grid.tile, prepend=-1))
         row, heights = _within_tiles(grid.local, grid.tile, starts)
         column, widths = _within_tiles(grid.strided, grid.tile, starts)
-        gutters = 1 + np.maximum(widths, heights) // _CELLS_PER_GUTTER
+        gutters = np.rint(_GUTTER * np.sqrt(np.maximum(widths, heights))).astype(np.intp)
         single = widths * heights == 1
         if single.mean() > 0.5:  # or the sheet would be three quarters gutter
             gutters[single] = 0
@@ -56,7 +56,7 @@ class Layout:
         places = self.y // down, self.x // across
         sheet = np.full([place.max() + 1 for place in places], -np.inf)
         sheet[places] = np.nan
-        np.fmax.at(sheet, places, np.nan_to_num(scores, nan=np.nan))
+        np.fmax.at(sheet, places, scores)
         return sheet
 
 

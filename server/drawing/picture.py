@@ -39,8 +39,9 @@ def png(found: EvidenceMap) -> bytes:
     sheet = layout.sheet(cells.scores, step, step).repeat(zoom, 0).repeat(zoom, 1)
     heat[: sheet.shape[0], : sheet.shape[1]] = sheet
     scores = np.concatenate(span_scores(cells))[layout.spans]
-    for (x, y, across, down), score in zip(layout.edges * scale, scores, strict=True):
-        heat[round(y) : round(y + down), round(x) : round(x + across)] = score
+    for edge in np.argsort(levels(scores), kind="stable"):  # the best wins a shared pixel
+        x, y, across, down = layout.edges[edge] * scale
+        heat[_covered(y, down), _covered(x, across)] = scores[edge]
     if zoom >= 8:  # room for lines between cells
         heat[zoom - 1 :: zoom] = heat[:, zoom - 1 :: zoom] = -np.inf
 
@@ -52,6 +53,10 @@ def png(found: EvidenceMap) -> bytes:
         _paste(image, badge, x - badge.shape[1] // 2, y - badge.shape[0] // 2)
     _legend(image[height + _MARGIN + 12 :, _MARGIN:], probed(cells))
     return _encode(image)
+
+
+def _covered(start: float, length: float) -> slice:
+    return slice(round(start), max(round(start + length), round(start) + 1))
 
 
 def _colour(heat: Scores) -> Pixels:

@@ -17,7 +17,7 @@ from server.drawing import palette
 from server.drawing.data import numbers, peaks, place
 from server.drawing.layout import Layout, probed, span_scores
 
-_BLOCK = 256  # chunks that are inflated together: about 150 KB, which takes a millisecond or two
+_BLOCK = 256  # chunks that are inflated together: about 150 KB of text
 _SCRIPTS = "store.js", "heatmap.js", "report.js"
 
 
@@ -74,7 +74,7 @@ def _map(found: EvidenceMap) -> dict[str, Any]:
 
 
 def _packed(name: str, data: object) -> str:
-    # Level 3 is three times as fast as the default on prose, and about a tenth larger.
+    # A low level, because deflating is most of the time that a large page takes to write.
     packed = zlib.compress(json.dumps(data, separators=(",", ":")).encode(), 3)
     return f'<script type="text/plain" id="{name}">{b64encode(packed).decode()}</script>'
 

@@ -33,7 +33,8 @@ def draw(found: EvidenceMap, width: int) -> Text:
         rows += [[], [_cell(score) for score in pooled(strided, across)]]
         legend.append(f", edges: {'span scores' if probed(cells) else 'best chunk'}")
 
-    lines = [_title(found, across, down, width), *(Text.assemble(*row) for row in rows), legend]
+    question = Text("".join(c if c.isprintable() else " " for c in found.question), "bold")
+    lines = [question, _size(found, across, down), *(Text.assemble(*row) for row in rows), legend]
     for line in lines:
         line.truncate(width, overflow="crop")
     return Text("\n").join(lines)
@@ -49,19 +50,14 @@ def _cell(score: float) -> Text:
     return Text(_GLYPHS[bisect_right(_CUTS, score)], f"rgb({ink}) on rgb({paper})")
 
 
-def _title(found: EvidenceMap, across: int, down: int, width: int) -> Text:
+def _size(found: EvidenceMap, across: int, down: int) -> Text:
     facts = [f"{found.chunks:,} chunk{'s' * (found.chunks != 1)}"]
     # A block shows its best chunk, and so can hide unread ones.
     if unread := np.isnan(found.cells.scores).sum():
         facts.append(f"{unread:,} unread")
     if across * down > 1:
         facts.append(f"best of each {across}x{down}")
-    size = f" ({', '.join(facts)})"
-    title = Text("".join(c if c.isprintable() else " " for c in found.question))
-    if title.cell_len > (room := max(width - len(size), width // 2)):
-        title.truncate(room - 3, overflow="crop")
-        title.append("...")
-    return Text.assemble((title.plain, "bold"), (size, "dim"))
+    return Text(", ".join(facts), "dim")
 
 
 def _legend() -> Text:
