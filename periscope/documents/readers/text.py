@@ -47,6 +47,8 @@ def read(data: bytes) -> Extracted:
 
 
 def _decode(data: bytes, encoding: str) -> str:
+    if b"\r" not in data:
+        return data.decode(encoding, errors="replace").removeprefix("\ufeff")
     stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace")
     size = max(len(data) // _PIECES, 1 << 16)
     text = stream.read(size).removeprefix("\ufeff")
