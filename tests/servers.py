@@ -14,7 +14,7 @@ from tests.programs import need
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WINDOW = 4096
-VLLM_KV_TOKENS = 8192  # small, so that a short document overflows it
+VLLM_KV_TOKENS = 4608  # small, so that a short document overflows it
 
 
 def need_file(variable):

@@ -63,9 +63,11 @@ class Link:
         except UnsupportedError:
             return None
 
-    async def post(self, path: str, body: Json, read: Callable[[Json], T]) -> T:
-        """A request that does not run the model."""
-        return await self._request("POST", path, read, body=body)
+    async def post(
+        self, path: str, body: Json, read: Callable[[Json], T], *, patient: bool = False
+    ) -> T:
+        """A request that does not run the model. `patient` is for one that may load it."""
+        return await self._request("POST", path, read, body=body, patient=patient)
 
     async def run(
         self,
@@ -110,6 +112,7 @@ class Link:
         query: Mapping[str, str] | None = None,
         headers: Mapping[str, str] | None = None,
         runs_model: bool = False,
+        patient: bool = False,
     ) -> T:
         request = self._client.build_request(
             method,
@@ -123,7 +126,7 @@ class Link:
         while True:
             try:
                 async with self._throttle.turn() if runs_model else nullcontext():
-                    return _read(await self._send(request, runs_model), read)
+                    return _read(await self._send(request, runs_model, patient), read)
             except FaultError as failure:
                 fault = failure.fault
                 tries[fault] += 1
@@ -136,13 +139,17 @@ class Link:
                     self._throttle.ease(failure.retry_after)
             await anyio.sleep(pause)
 
-    async def _send(self, request: httpx2.Request, runs_model: bool) -> httpx2.Response:
+    async def _send(
+        self, request: httpx2.Request, runs_model: bool, patient: bool
+    ) -> httpx2.Response:
         if self._client.is_closed:
             raise EngineError(f"{self} is no longer in use. Call again.")
         size = len(request.content) if runs_model else 0
         sent_at = anyio.current_time()
         try:
-            response = await self._watchdog.watch(partial(self._client.send, request), size)
+            response = await self._watchdog.watch(
+                partial(self._client.send, request), size, patient
+            )
         except httpx2.RequestError as error:
             raise faults.from_exception(error) from None
         if not response.is_success:

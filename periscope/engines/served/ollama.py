@@ -29,7 +29,8 @@ class Ollama:
         """Load the model, and take the context that Ollama gave it: any other forces a reload."""
         tagged = f"{wanted}:latest"
         name = backend.choose(link, list(digests), tagged if tagged in digests else wanted)
-        await link.post("/api/chat", {"model": name, "messages": []}, lambda reply: None)
+        load = {"model": name, "messages": []}
+        await link.post("/api/chat", load, lambda reply: None, patient=True)
         contexts = await link.get(
             "/api/ps", lambda reply: {m["name"]: m["context_length"] for m in reply["models"]}
         )

@@ -13,7 +13,8 @@ T = TypeVar("T")
 
 QUIET_SECONDS = 60.0  # with no probe completed for this long, a server has stalled
 MOST_QUIET_SECONDS = 300.0  # even one that is known to be slow
-_SLOWDOWN = 3  # long prompts cost more a token than short ones, and share the server
+_REGROWTH = 0.1  # for each success, so a server at its limit refuses about one request in ten
+_SLOWDOWN = 8  # the pace comes from short, partly cached prompts; long ones cost more a token
 
 
 class Throttle:
@@ -31,7 +32,7 @@ class Throttle:
             while anyio.current_time() < self._resume_at:
                 await anyio.sleep_until(self._resume_at)
             yield
-            self._set(self._limit + 1 / self._limit)
+            self._set(self._limit + _REGROWTH)
 
     def ease(self, retry_after: float) -> None:
         """Send fewer at once, and none until the time that the server asked for."""
@@ -52,13 +53,13 @@ class Watchdog:
         self._seconds_per_byte = 0.0
         self._sizes: list[int] = []
 
-    async def watch(self, send: Callable[[], Awaitable[T]], size: int) -> T:
+    async def watch(self, send: Callable[[], Awaitable[T]], size: int, patient: bool) -> T:
         """Await a request of `size` bytes of model work, for as long as the server progresses."""
         sent_at = anyio.current_time()
         self._sizes.append(size)
         try:
             async with anyio.create_task_group() as group:
-                group.start_soon(self._cancel_when_quiet, sent_at, group.cancel_scope)
+                group.start_soon(self._cancel_when_quiet, sent_at, patient, group.cancel_scope)
                 result = await send()
                 group.cancel_scope.cancel()
                 return result
@@ -77,10 +78,12 @@ class Watchdog:
         self._seconds_per_byte = max(pace, 0.95 * self._seconds_per_byte)
         self._progress_at = now
 
-    async def _cancel_when_quiet(self, sent_at: float, scope: anyio.CancelScope) -> None:
+    async def _cancel_when_quiet(
+        self, sent_at: float, patient: bool, scope: anyio.CancelScope
+    ) -> None:
         while True:
             expected = _SLOWDOWN * self._seconds_per_byte * max(self._sizes)
-            allowed = min(max(QUIET_SECONDS, expected), MOST_QUIET_SECONDS)
+            allowed = min(math.inf if patient else max(QUIET_SECONDS, expected), MOST_QUIET_SECONDS)
             left = max(sent_at, self._progress_at) + allowed - anyio.current_time()
             if left <= 0:
                 return scope.cancel()
