@@ -36,7 +36,8 @@ _FLAGS = (
 )
 _OUR_FLAGS = ("--host", "--port", "--uds", "--api-key")
 _GPU_DEVICES = ("/dev/nvidiactl", "/dev/kfd", "/usr/lib/wsl/lib/libcuda.so")  # NVIDIA, AMD, WSL
-_LOG_NOISE = re.compile(r"\x1b\[[\d;]*m|\(\w+ pid=\d+\) |[A-Z]+ [\d-]+ [\d:]+ \[\S+\] ")
+_LOG_NOISE = re.compile(r"\x1b\[[\d;]*m|\([\w-]+ pid=\d+\) |[A-Z]+ [\d-]+ [\d:]+ \[\S+\] ")
+_STAGE = re.compile(r"(Downloading|Loading|Compiling|Capturing|Warming) ")
 
 
 def gpu_and_vllm_present() -> bool:
@@ -113,7 +114,8 @@ class LocalVllm:
                         return Remote(server.url, "", server.key, self._window, self._state_dir)
                     if _age(supervisor.log_path(self._folder)) > SILENT_SECONDS:
                         break
-                    report(": ".join([f"starting vLLM with {self._model}", *self._log()[-1:]]))
+                    stages = list(filter(_STAGE.match, self._log()))
+                    report(": ".join([f"starting vLLM with {self._model}", *stages[-1:]]))
                     await anyio.sleep(0.25)
         failure = self._failure("did not start", "Check PERISCOPE_MODEL and PERISCOPE_VLLM_ARGS.")
         await self.aclose()

@@ -26,7 +26,8 @@ print("(APIServer pid=1) INFO 01-02 03:04:05 [loader.py:6] Loading weights", flu
 while (folder / "hold").exists():
     time.sleep(0.02)
 if model == "huge":
-    print("torch.OutOfMemoryError: CUDA out of memory.", *["  a frame"] * 50, sep="\n")
+    print("(VllmWorker-0 pid=2) torch.OutOfMemoryError: CUDA out of memory.")
+    print("  a frame\n" * 50)
     sys.exit("RuntimeError: Engine core initialization failed. See root cause above.")
 port = int(sys.argv[sys.argv.index("--port") + 1])
 with StandIn(port=port, models=(model,), api_key=launch["key"]):

@@ -11,9 +11,8 @@ import pytest
 
 from periscope.engines.prompt import chat_prompt, labels
 from periscope.engines.protocol import Question, TooLongError
-from periscope.engines.served import backend
+from periscope.engines.served import backend, openai
 from periscope.engines.served.link import Link, gather
-from periscope.engines.served.openai import OpenAi
 from periscope.engines.served.remote import Remote
 from tests.servers import MODEL, VLLM_KV_TOKENS, WINDOW, need_file
 
@@ -113,10 +112,14 @@ async def test_ollama_gives_vllms_log_odds_for_listed_labels_and_bounds_the_rest
     assert min(bounds) > -0.1
 
 
-async def test_the_plain_openai_route_gives_vllms_exact_scores(vllm_url, vllm_probes):
+@pytest.mark.parametrize("dialect", [0, -1], ids=["chat", "responses"])
+async def test_the_plain_openai_routes_give_vllms_exact_scores(
+    vllm_url, vllm_probes, dialect, monkeypatch
+):
+    monkeypatch.setattr(openai, "_DIALECTS", [openai._DIALECTS[dialect]] * 2)
     async with aclosing(Link(vllm_url)) as link:
         entry = (await backend.list_models(link))[MODEL]
-        plain = await OpenAi.connect(link, "/v1", entry, 0)
+        plain = await openai.OpenAi.connect(link, "/v1", entry, 0)
         [probe] = await plain.probe(SPANS[0], QUESTIONS[:1])
         assert probe.logprobs == pytest.approx(vllm_probes[0].logprobs, abs=0.01)
         with pytest.raises(TooLongError):
