@@ -1,0 +1,112 @@
+import json
+import os
+import shutil
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.programs import need
+from tests.server.installed import ANSWER, QUESTION, notes_in, parsed, run, served_answer
+from tools_schema import TOOLS
+
+ROOT = Path(__file__).parents[2]
+PACKAGES = "periscope", "server", "tools_schema"
+FILES = "pyproject.toml", "README.md", "LICENSE", "manifest.json"
+# How a host turns the manifest and the user's choices into a command: the format's own code.
+CONFIGURE = """
+import { getMcpConfigForManifest } from "@anthropic-ai/mcpb";
+console.log(JSON.stringify(await getMcpConfigForManifest(JSON.parse(process.argv[1]))));
+"""
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """A copy of the working tree's packages, with a stray file beside them."""
+    copy = tmp_path_factory.mktemp("source")
+    for package in PACKAGES:
+        shutil.copytree(ROOT / package, copy / package)
+    for name in (*FILES, ".mcpbignore", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    (copy / "stray.txt").touch()
+    return copy
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def uv(monkeypatch):
+    monkeypatch.setenv("UV_PYTHON", sys.executable)
+    return need("uv")
+
+
+def test_a_built_wheel_answers_and_writes_a_report_from_another_folder(uv, source, tmp_path, cache):
+    run(uv, "build", "--wheel", "--out-dir", tmp_path, source)
+    venv = tmp_path / "venv"
+    run(uv, "venv", venv)
+    run(uv, "pip", "install", "--python", venv, *tmp_path.glob("*.whl"))
+    periscope = venv / ("Scripts" if os.name == "nt" else "bin") / "periscope"
+    folder, asking = notes_in(tmp_path), (QUESTION, "house.txt", "--cache-dir", cache)
+
+    reply = json.loads(run(periscope, "locate", *asking, "--json", cwd=folder))
+    assert ANSWER in reply["passages"][0]["text"]
+    assert "log-odds" in run(periscope, "probe", *asking, "--report", "map.html", cwd=folder)
+    assert "<canvas" in (folder / "map.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.anyio
+async def test_a_git_url_answers_and_prints_an_entry_that_outlives_uvx(uv, source, tmp_path, cache):
+    git, repository = need("git"), shutil.copytree(source, tmp_path / "repository")
+    author = "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=no"
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "All"]):
+        run(git, *command, cwd=repository)
+    url, folder = f"git+{repository.as_uri()}", notes_in(tmp_path)
+
+    def periscope(*arguments):
+        return run(
+            need("uvx"), "--from", url, "periscope", *arguments, "--cache-dir", cache, cwd=folder
+        )
+
+    reply = json.loads(periscope("locate", QUESTION, "house.txt", "--json"))
+    assert ANSWER in reply["passages"][0]["text"]
+    server = parsed("cursor", periscope("config", "cursor", "."))
+    assert f"{url}@{run(git, 'rev-parse', 'HEAD', cwd=repository).strip()}" in server["args"]
+    assert ANSWER in await served_answer(server, folder)
+
+
+@pytest.mark.anyio
+async def test_the_bundle_validates_packs_and_answers_once_unpacked(uv, source, tmp_path, cache):
+    npx, bundle, unpacked = need("npx"), tmp_path / "periscope.mcpb", tmp_path / "unpacked"
+    run(need("npm"), "install", "--prefix", tmp_path, "--no-audit", "@anthropic-ai/mcpb@2")
+    run(npx, "@anthropic-ai/mcpb", "validate", source / "manifest.json", cwd=tmp_path)
+    run(npx, "@anthropic-ai/mcpb", "pack", source, bundle, cwd=tmp_path)
+    with zipfile.ZipFile(bundle) as archive:
+        assert {name.split("/")[0] for name in archive.namelist()} == {*PACKAGES, *FILES}
+        assert not [name for name in archive.namelist() if name.endswith(".pyc")]
+        archive.extractall(unpacked)
+
+    folder = notes_in(tmp_path)
+    choices = {
+        "manifest": json.loads((unpacked / "manifest.json").read_bytes()),
+        "extensionPath": str(unpacked),
+        "userConfig": {"folders": [str(source), str(folder)]},
+    }
+    configure = need("node"), "--input-type=module", "--eval", CONFIGURE, json.dumps(choices)
+    server = json.loads(run(*configure, cwd=tmp_path))
+    assert "${" not in json.dumps(server)
+    server["env"]["PERISCOPE_CACHE_DIR"] = str(cache)
+    assert ANSWER in await served_answer(server, folder)
+
+
+def test_the_manifest_agrees_with_the_package():
+    manifest = json.loads((ROOT / "manifest.json").read_bytes())
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert manifest["version"] == project["version"]
+    assert manifest["compatibility"]["runtimes"]["python"] == project["requires-python"]
+    assert [tool["name"] for tool in manifest["tools"]] == list(TOOLS)
+    assert (ROOT / manifest["server"]["entry_point"]).is_file()
