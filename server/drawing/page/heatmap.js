@@ -154,8 +154,8 @@ class HeatMap {
     };
     const cursor = at(element("span", "cursor"), this.chunk);
     cursor.style.width = cursor.style.height = `${Math.max(this.scale - 2, 8)}px`;
-    // A rank sits at its cell's corner, so as not to hide it.
-    const shift = this.scale > 70 ? 17 - this.scale / 2 : -Math.max(this.scale / 2, 11);
+    // A rank sits in a large cell's corner, on a middling cell, and beside a tiny one.
+    const shift = this.scale > 70 ? 17 - this.scale / 2 : this.scale > 12 ? 0 : -11;
     const ranks = this.map.peaks.map(({ chunk }, i) => at(element("span", "rank", i + 1), chunk, shift));
     byId("marks").replaceChildren(cursor, ...ranks.reverse());
   }
