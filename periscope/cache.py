@@ -12,6 +12,8 @@ from zlib import crc32
 
 from filelock import FileLock
 
+from periscope.settings import Settings
+
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
@@ -40,6 +42,11 @@ class Cache:
         self._lock = threading.Lock()
         self._unchecked = cap
 
+    @classmethod
+    def of(cls, settings: Settings) -> "Cache":
+        """The cache that these settings name."""
+        return cls(settings.cache_path, settings.cache_mb * 10**6)
+
     def get(self, key: bytes) -> bytes | None:
         """The value, if it is there and whole."""
         query = "SELECT value FROM entries WHERE key = ?"
@@ -67,6 +74,11 @@ class Cache:
     def size(self) -> int:
         """Bytes on disk."""
         return sum(file.stat().st_size for file in self._files())
+
+    def summary(self) -> str:
+        """One line for people."""
+        entries, size = self.entries(), self.size() / 1e6
+        return f"{self.path}: {entries:,} entries, {size:,.1f} MB of {self.cap // 10**6:,} MB"
 
     def clear(self) -> None:
         """Remove every entry, also for other processes that have the cache open."""

@@ -19,23 +19,23 @@ def prepared(
     files: Sequence[str],
     prepare: Callable[[Path, Path], None],
     report: Callable[[str], None],
+    vet: Callable[[Path], None] = lambda _: None,
 ) -> Path:
     """The folder that `prepare(source, target)` fills from a hub model or a local folder. Blocks.
 
-    It holds a file `revision`, which names what it was made from.
+    `vet` is shown the first of the files, and may raise before the rest is downloaded.
     """
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
     local = Path(name).expanduser()
     stamp = _stamp(local, files) if local.is_absolute() or name.startswith(".") else ""
-    folder = Path(HF_ASSETS_CACHE, "periscope", _LAYOUT, stamp or name.replace("/", "--"))
+    folder = folder_of(stamp or name)
     if folder.is_dir():
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with _lock(folder, name, report):
             if not folder.is_dir():
-                source = local if stamp else _download(name, files, report)
+                source = local if stamp else _download(name, files, report, vet)
+                vet(source / files[0])
                 report(f"preparing {name}")
                 draft = folder.with_name(f"{folder.name}.draft")
                 shutil.rmtree(draft, ignore_errors=True)
@@ -48,6 +48,19 @@ def prepared(
             f"Cannot store {name} in {folder.parent}: {error}. Free some space or set HF_HOME."
         ) from error
     return folder
+
+
+def folder_of(name: str) -> Path:
+    """Where a prepared model is kept: beside the hub's own cache, which HF_HOME moves."""
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    return Path(HF_ASSETS_CACHE, "periscope", _LAYOUT, name.replace("/", "--"))
+
+
+def revision(folder: Path) -> str:
+    """What a prepared model was made from, or "" if it is not there."""
+    file = folder / "revision"
+    return file.read_text(encoding="utf-8") if file.exists() else ""
 
 
 def _lock(folder: Path, name: str, report: Callable[[str], None]) -> Any:
@@ -68,7 +81,9 @@ def _stamp(folder: Path, files: Sequence[str]) -> str:
     return hashlib.sha1(repr(state).encode()).hexdigest()
 
 
-def _download(name: str, files: Sequence[str], report: Callable[[str], None]) -> Path:
+def _download(
+    name: str, files: Sequence[str], report: Callable[[str], None], vet: Callable[[Path], None]
+) -> Path:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -86,8 +101,11 @@ def _download(name: str, files: Sequence[str], report: Callable[[str], None]) ->
     report(f"downloading {name}")
     try:
         folder = Path(hf_hub_download(name, files[0])).parent
+        vet(folder / files[0])
         for file in files[1:]:
             hf_hub_download(name, file, revision=folder.name, tqdm_class=Progress)
+    except EngineError:
+        raise
     except Exception as error:  # the hub's errors, its HTTP client's and the disk's share no base
         cause = str(error).strip().partition("\n")[0][:200]
         raise EngineError(

@@ -19,7 +19,7 @@ def _setting(default: T, text: str, *, secret: bool = False) -> T:
 
 @dataclass(frozen=True)
 class Settings:
-    """How Periscope runs. An empty string or 0 leaves the choice to Periscope."""
+    """How Periscope runs. An empty string leaves the choice to Periscope."""
 
     engine: str = _setting("auto", "auto, embedded, or vllm to start a local vLLM")
     url: str = _setting(
@@ -34,6 +34,7 @@ class Settings:
     vllm_args: str = _setting("", "more flags for a local `vllm serve`")
     cache_dir: str = _setting("", "where the cache is kept")
     cache_mb: int = _setting(2000, "the cache's size cap, in megabytes")
+    embed_seconds: int = _setting(300, "how long embedding may go on after a call; 0 for never")
     max_mb: int = _setting(4000, "the most megabytes of files in one call")
     max_files: int = _setting(200_000, "the most files in one call")
     max_expanded_mb: int = _setting(2000, "the most megabytes that one file may decompress to")

@@ -32,11 +32,17 @@ class Watch:
         """Say what the call is doing now."""
         self.stage = stage
 
+    def status(self) -> str:
+        """Such as "reading, about 40 s left"."""
+        left = self.seconds_left()
+        return self.stage + (f", about {math.ceil(left):,} s left" if left else "")
+
     def partial(self, kind: type[R]) -> R:
         """The best result so far."""
         best, left = self.best(), self.seconds_left()
-        seconds = None if left is None else math.ceil(left)
-        note = f"Still {self.stage}" + (f", about {seconds} s left" if seconds else "")
-        note += ", so other passages may exist: make the same call again to go on."
-        result = best if isinstance(best, kind) else kind()
-        return replace(result, status="partial", seconds_left=seconds, note=note)
+        return replace(
+            best if isinstance(best, kind) else kind(),
+            status="partial",
+            seconds_left=None if left is None else math.ceil(left),
+            note=f"Still {self.status()}; other passages may exist. Make the same call again to go on.",
+        )

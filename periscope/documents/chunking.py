@@ -12,19 +12,22 @@ _MIN_SENTENCE = 40  # characters; a shorter one says too little alone and joins 
 
 _SENTENCE_END = r"""(?:[.!?](?<!\b[A-Z]\.)(?<!\b[MD][rs]\.)(?<!\bMrs\.)(?<!\bSt\.)["'”’)\]]*"""
 _SENTENCE = re.compile(_SENTENCE_END + r"\s+(?![a-z\s])|[。！？][”’」』）]*\s*)")
-_PARAGRAPH = re.compile(r"\n(?:[ \t]*\r?\n)+")
-_LINE = re.compile(r"\n|\r(?!\n)")
+_PARAGRAPH = re.compile(r"\n(?:[ \t]*\n)+")
+_LINE = re.compile(r"\n")
+# The start of a log line, a list item or a table row, which hard-wrapped prose seldom has.
+_RECORD = r"\n(?=[\d\[{|*#-]|[A-Z]{3}|[A-Z][a-z]{2} [ \d]\d|[^\s,]{1,40}[,\t]\S)"
 _CLAUSE = re.compile(r"[;:,.]\s+|[；，、]")
 _WORD = re.compile(r"\s+")
 _DEFINITION = re.compile(
-    r"\n[ \t]*\r?\n(?=[ \t]{0,8}(?:@|/\*\*|///|(?:async|def|class|fn|pub|impl|func|function|export"
+    r"\n[ \t]*\n(?=[ \t]{0,8}(?:@|/\*\*|///|(?:async|def|class|fn|pub|impl|func|function|export"
     r"|public|private|protected|static|struct|interface|type)\b))"
 )
 
 # Places to cut, best first. A cut falls at the end of a match.
-PROSE = (_PARAGRAPH, re.compile(_SENTENCE_END + r"[ \t]*\r?\n)"), _SENTENCE, _LINE, _CLAUSE, _WORD)
+_WHOLE_LINE = re.compile(_SENTENCE_END + r"[ \t]*\n)|" + _RECORD)
+PROSE = (_PARAGRAPH, _WHOLE_LINE, _SENTENCE, _LINE, _CLAUSE, _WORD)
 CODE = (_DEFINITION, _PARAGRAPH, _LINE, _CLAUSE, _WORD)
-_ASIDE = re.compile(f"{_PARAGRAPH.pattern}|{_SENTENCE.pattern}")
+_ANY_END = re.compile(f"{_PARAGRAPH.pattern}|{_SENTENCE.pattern}|{_RECORD}")
 
 
 def cuts(text: str, places: Sequence[re.Pattern[str]] = PROSE) -> Iterator[int]:
@@ -55,7 +58,7 @@ def clip(text: str, size: int) -> str:
 def sentences(text: str) -> list[tuple[int, int]]:
     """The ranges of the sentences of a chunk, which together cover it."""
     bounds = [0]
-    for match in _ASIDE.finditer(text):
+    for match in _ANY_END.finditer(text):
         if (
             match.end() - bounds[-1] >= _MIN_SENTENCE
             and len(text) - match.end() >= _MIN_SENTENCE / 2

@@ -36,9 +36,14 @@ class Document:
         )
         return np.array([r for r in ranges if _INK.search(self.text, *r)], np.int64).reshape(-1, 2)
 
+    def chunk(self, number: int) -> str:
+        """The text of one chunk."""
+        start, end = self.bounds[number]
+        return self.text[start:end]
+
     def chunks(self) -> Iterator[str]:
         """The text of each chunk."""
-        return (self.text[start:end] for start, end in self.bounds.tolist())
+        return map(self.chunk, range(len(self.bounds)))
 
     @cached_property
     def _lines_before(self) -> NDArray[np.int64]:

@@ -26,7 +26,9 @@ class Passage:
     """The offset in the document of the sentence that matters most."""
 
     @classmethod
-    def at(cls, source: Source, start: int, end: int, score: float = 0, focus: int = 0) -> "Passage":
+    def at(
+        cls, source: Source, start: int, end: int, score: float = 0, focus: int = 0
+    ) -> "Passage":
         """Exactly these characters of a document."""
         document = source.document
         section = document.section_at(start)

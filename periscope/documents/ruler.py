@@ -23,7 +23,9 @@ def load(report: Callable[[str], None] = lambda _: None) -> tiktoken.Encoding:
         tokens = json.loads((folder / "tokens.json").read_text(encoding="utf-8"))
         ranks = {token.encode("latin-1"): rank for rank, token in enumerate(tokens)}
         _loaded.append(
-            tiktoken.Encoding("ruler", pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={})
+            tiktoken.Encoding(
+                "ruler", pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={}
+            )
         )
     return _loaded[0]
 

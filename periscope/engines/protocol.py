@@ -21,6 +21,9 @@ class Question:
     text: str
     options: tuple[str, ...] = ()
     abstain: bool = True
+    likelihood: bool = False
+    """Embedded flan-t5 only: ask instead for the log-probability of the question's own words, or,
+    given one option, for the mean log-probability of that option's words as the answer."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Card:
     """For people: "embedded", "vLLM", "Ollama"."""
     generative: bool = True
     """False for a cross-encoder, which judges relevance only, one chunk at a time."""
+    english_only: bool = False
     tokens_per_second: float = 0
     """A fixed speed to plan by, so that plans repeat. 0: plan by the speed measured."""
 

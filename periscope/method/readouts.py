@@ -48,8 +48,8 @@ def locate(evidence: Scores, count: int) -> Indices:
 
 
 def select(grid: Grid, evidence: Scores) -> Indices:
-    """The select readout: the top K chunks, in reading order, for one more read."""
-    return np.sort(locate(evidence, grid.side))
+    """The select readout: the top K chunks, best first. They are read once more, in text order."""
+    return locate(evidence, grid.side)
 
 
 def softmax(scores: Sequence[float] | Scores) -> Scores:

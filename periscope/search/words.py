@@ -83,15 +83,15 @@ def terms(question: str) -> list[Term]:
 
 
 class Folded:
-    """Many texts, folded and laid end to end."""
+    """Many texts, folded and laid end to end, then empty ones up to `size`."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[str], size: int = 0) -> None:
         self._blocks: list[tuple[bytes, NDArray[np.intp]]] = []
         remaining = iter(texts)
         while block := list(islice(remaining, _BLOCK)):
             data = fold("".join(text.replace("\0", " ") + " \0 " for text in block))
             self._blocks.append((data, np.flatnonzero(np.frombuffer(data, np.uint8) == 0)))
-        self.size = sum(len(ends) for _, ends in self._blocks)
+        self.size = size or sum(len(ends) for _, ends in self._blocks)
 
     def find(self, term: Term) -> list[NDArray[np.intp]]:
         """For each occurrence, the index of the text that holds it."""

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from periscope.engines.embedded.tokenizer import load_tokenizer
-from periscope.errors import EngineError
 
 Weights = Callable[[str], NDArray[np.float32]]
 
@@ -19,12 +18,6 @@ Weights = Callable[[str], NDArray[np.float32]]
 def convert(source: Path, target: Path) -> None:
     """Write the BERT or T5 checkpoint in `source` to `target`."""
     config = json.loads((source / "config.json").read_text(encoding="utf-8"))
-    kind = config.get("model_type")
-    if kind not in ("bert", "t5"):
-        raise EngineError(
-            f"The embedded engine runs BERT cross-encoders and T5 models, not '{kind}'. "
-            "Serve this model with vLLM, llama-server or Ollama and set PERISCOPE_URL."
-        )
     checkpoint = source / "model.safetensors"
     with safe_open(checkpoint, "numpy") as file:
         names = {name.removeprefix("bert."): name for name in file.keys()}  # noqa: SIM118
@@ -36,7 +29,7 @@ def convert(source: Path, target: Path) -> None:
 
     tokenizer = load_tokenizer(source)
     vocabulary = [tokenizer.id_to_token(i) or f"<unused {i}>" for i in range(config["vocab_size"])]
-    spec = (_bert if kind == "bert" else _t5)(config, weights, vocabulary)
+    spec = (_bert if config["model_type"] == "bert" else _t5)(config, weights, vocabulary)
     spec.validate()
     spec.optimize()
     spec.save(str(target))
@@ -97,8 +90,6 @@ def _bert(config: dict[str, Any], weights: Weights, vocabulary: list[str]) -> An
 
 
 def _t5(config: dict[str, Any], weights: Weights, vocabulary: list[str]) -> Any:
-    if config.get("feed_forward_proj") != "gated-gelu":
-        raise EngineError("Of the T5 models, the embedded engine runs the flan-t5 family only.")
     spec = specs.TransformerSpec.from_config(
         (config["num_layers"], config["num_decoder_layers"]),
         config["num_heads"],

@@ -1,0 +1,194 @@
+"""The library's async door. The MCP server, the command line and `Periscope` all go through it."""
+
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import anyio
+
+from periscope import answers, checks, loading
+from periscope.cache import Cache
+from periscope.checks import Input, Inputs
+from periscope.documents.access import Access
+from periscope.documents.excerpt import excerpt
+from periscope.documents.shelf import Shelf
+from periscope.engines.lineup import Lineup, choose
+from periscope.errors import InputError
+from periscope.idle import IdleWork
+from periscope.results import Choice, Effort, Evidence, Excerpt, Judged, Maps, Ranking
+from periscope.search import paper
+from periscope.search.call import Call, Models, Shared
+from periscope.search.meaning import Meanings
+from periscope.settings import Settings
+from periscope.watch import Watch
+
+J = TypeVar("J", bound=Judged)
+
+
+class AsyncPeriscope(anyio.AsyncContextManagerMixin):
+    """Use it in `async with`. Calls may run at the same time, and each runs to its end.
+
+    `paths` is a file, folder, glob or `Text`, or a list of them. With `folders`, nothing outside
+    them is read. Other keywords are settings, and override the PERISCOPE_* variables.
+    """
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        folders: Sequence[str | os.PathLike[str]] | None = None,
+        lineup: Lineup | None = None,
+        **changes: Any,
+    ) -> None:
+        self.settings = replace(settings, **changes) if settings else Settings.load(**changes)
+        self.access = Access(None)
+        if folders is not None:
+            self.allow(folders)
+        self.cache = Cache.of(self.settings)
+        self.lineup = lineup or choose(self.settings)
+        self._shelf = Shelf(self.cache, self.settings)
+        self._shared = Shared(self.lineup, self.cache, Meanings(self.lineup.embedder, self.cache))
+        self._idle = IdleWork(self._shared.meanings, self.settings.embed_seconds)
+
+    @asynccontextmanager
+    async def __asynccontextmanager__(self) -> AsyncIterator[Self]:
+        error: Exception | None = None
+        try:
+            async with anyio.create_task_group() as group:
+                group.start_soon(self._idle.run)
+                try:
+                    yield self
+                except Exception as raised:  # raised below, where the group cannot wrap it
+                    error = raised
+                group.cancel_scope.cancel()
+        finally:
+            await self.aclose()
+        if error:
+            raise error
+
+    async def aclose(self) -> None:
+        """Stop the engines and close the cache."""
+        with anyio.CancelScope(shield=True):
+            await self.lineup.aclose()
+        self.cache.close()
+
+    def allow(self, folders: Sequence[str | os.PathLike[str]]) -> None:
+        """From now on, read only under these folders."""
+        listed = [folders] if isinstance(folders, str | os.PathLike) else folders
+        self.access = Access(tuple(map(Path, listed)))
+
+    async def locate_evidence(
+        self,
+        paths: Inputs,
+        question: str,
+        *,
+        top_k: int = 5,
+        effort: Effort = "auto",
+        watch: Watch | None = None,
+    ) -> Evidence:
+        """The passages that answer a question, best first, and a verdict."""
+        asked = checks.question(question), checks.top_k(top_k), effort
+        return await self._run(
+            paths, effort, watch, Evidence, lambda call: answers.locate(call, *asked)
+        )
+
+    async def rank_documents(
+        self,
+        paths: Inputs,
+        query: str,
+        *,
+        top_k: int = 10,
+        effort: Effort = "auto",
+        watch: Watch | None = None,
+    ) -> Ranking:
+        """The most relevant documents, each with its best passage."""
+        asked = checks.question(query, "query"), checks.top_k(top_k), effort
+        return await self._run(
+            paths, effort, watch, Ranking, lambda call: answers.rank(call, *asked)
+        )
+
+    async def answer_choice(
+        self,
+        paths: Inputs,
+        question: str,
+        options: Sequence[str],
+        *,
+        effort: Effort = "auto",
+        watch: Watch | None = None,
+    ) -> Choice:
+        """Each option's probability, the answer if it is likely right, and the evidence."""
+        asked = checks.question(question), checks.options(options), effort
+        return await self._run(
+            paths, effort, watch, Choice, lambda call: answers.choose(call, *asked)
+        )
+
+    async def probe_document(
+        self,
+        paths: Inputs,
+        questions: Sequence[str],
+        *,
+        options: Sequence[str] = (),
+        effort: Effort = "full",
+        watch: Watch | None = None,
+    ) -> Maps:
+        """An evidence map for each question, from one pass over the text."""
+        asked = checks.questions(questions), checks.options(options) if options else (), effort
+        return await self._run(paths, effort, watch, Maps, lambda call: answers.probe(call, *asked))
+
+    async def read_passage(
+        self,
+        path: Input,
+        *,
+        start_line: int = 0,
+        end_line: int = 0,
+        page: int = 0,
+        start_char: int = 0,
+        end_char: int = 0,
+        max_tokens: int = 1800,
+        watch: Watch | None = None,
+    ) -> Excerpt:
+        """The text at some lines, a page or some characters. No model is used."""
+        paths, texts = checks.inputs(path)
+        if paths and (found := self.access.find(paths[0])) and found.is_dir():
+            raise InputError(f"{paths[0]} is a folder. Give the path of one file.")
+        loaded = await loading.load(
+            paths, texts, self.access, self.settings, self._shelf, watch or Watch()
+        )
+        if len(loaded.listing.files) > 1:
+            raise InputError(f"{paths[0]} stands for several files. Give the path of one.")
+        place = (start_line, end_line), page, (start_char, end_char)
+        return await anyio.to_thread.run_sync(excerpt, loaded.sources[0], *place, max_tokens)
+
+    async def _run(
+        self,
+        given: Inputs,
+        effort: Effort,
+        watch: Watch | None,
+        kind: type[J],
+        answer: Callable[[Call], Awaitable[J]],
+    ) -> J:
+        checks.effort(effort)
+        watch = watch or Watch()
+        models = Models(self._shared, watch)
+        with self._idle.paused():
+            loaded = await loading.load(
+                *checks.inputs(given), self.access, self.settings, self._shelf, watch
+            )
+            watch.best = lambda: kind(skipped=tuple(loaded.skipped))
+            watch.report("starting the model")
+            judge = await models.judge(generative=effort == "paper")
+            size = (
+                paper.chunk_tokens(judge.card, ranking=kind is Ranking) if effort == "paper" else 0
+            )
+            call = Call(
+                await loading.cut(loaded.sources, size, watch), tuple(loaded.skipped), judge, models
+            )
+            watch.best = lambda: kind(**vars(call.account()))
+            result = await answer(call)
+            changed = await anyio.to_thread.run_sync(loaded.listing.changed)
+        if call.calibration.embeds and not size:
+            self._idle.want(call.corpus)
+        return answers.outdated(result, changed) if changed else result

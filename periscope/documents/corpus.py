@@ -1,0 +1,99 @@
+"""All the documents of one call, as one sequence of chunks."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, wraps
+from itertools import pairwise
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from periscope.documents import ruler
+from periscope.documents.document import Document
+from periscope.documents.sources import Source
+
+T = TypeVar("T")
+
+_EXACT = 4_000_000  # characters up to which tokens are counted, not sampled: about half a second
+_SAMPLE = 500  # chunks
+
+
+def per_document(compute: Callable[[Document], T]) -> Callable[[Document], T]:
+    """Keep a function's result for as long as its document is kept."""
+    results: WeakKeyDictionary[Document, T] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembered(document: Document) -> T:
+        if document not in results:
+            results[document] = compute(document)
+        return results[document]
+
+    return remembered
+
+
+def _sampled_tokens(text: Callable[[int], str], chunks: int, characters: int) -> int:
+    sample = "".join(text(n) for n in range(0, chunks, chunks // _SAMPLE + 1))
+    return round(characters * ruler.count(sample) / len(sample))
+
+
+@per_document
+def tokens(document: Document) -> int:
+    """A document's length in ruler tokens."""
+    if len(document.text) <= _EXACT:
+        return ruler.count(document.text)
+    ink = int(np.diff(document.bounds).sum())
+    return _sampled_tokens(document.chunk, len(document.bounds), ink)
+
+
+def token_bounds(document: Document, size: int) -> NDArray[np.int64]:
+    """The published method's chunks: `size` tokens each, wherever that falls."""
+    return np.array(list(pairwise(ruler.token_cuts(document.text, size))), np.int64)
+
+
+class Corpus:
+    """Chunks are numbered through, in the order of the sources."""
+
+    def __init__(self, sources: Sequence[Source], bounds: Iterable[NDArray[np.int64]]) -> None:
+        parts = list(bounds)
+        self.sources = sources
+        self.bounds = np.concatenate(parts)
+        self.first = np.cumsum([0, *map(len, parts)])
+        """The first chunk of each source, and then the number of chunks."""
+        self.owner = np.repeat(np.arange(len(parts)), np.diff(self.first))
+        """The source of each chunk."""
+        self.lengths = np.diff(self.bounds)[:, 0].astype(np.float64)
+
+    def __len__(self) -> int:
+        return len(self.bounds)
+
+    @cached_property
+    def tokens(self) -> int:
+        """The length of all the text in ruler tokens."""
+        if self.lengths.sum() <= _EXACT:
+            return sum(tokens(source.document) for source in self.sources)
+        return _sampled_tokens(self.text, len(self), int(self.lengths.sum()))
+
+    @cached_property
+    def sizes(self) -> NDArray[np.float64]:
+        """About how many tokens each chunk has."""
+        return np.asarray(self.lengths * (self.tokens / self.lengths.sum()))
+
+    def source(self, chunk: int) -> Source:
+        """The source that a chunk is from."""
+        return self.sources[int(self.owner[chunk])]
+
+    def text(self, chunk: int) -> str:
+        """A chunk's text."""
+        start, end = self.bounds[chunk]
+        return self.source(chunk).document.text[start:end]
+
+    def span(self, chunks: Iterable[int]) -> str:
+        """Chunks as one text. Neighbours run on, and a blank line stands for each jump."""
+        parts: list[str] = []
+        last = -1
+        for chunk in chunks:
+            if parts and (chunk != last + 1 or self.owner[chunk] != self.owner[last]):
+                parts[-1] = parts[-1].rstrip() + "\n\n"
+            parts.append(self.text(last := chunk))
+        return "".join(parts).strip()

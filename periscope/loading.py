@@ -1,0 +1,73 @@
+"""Load a call's text, in a thread, so that polls are answered meanwhile."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import anyio
+
+from periscope.documents import ruler
+from periscope.documents.access import Access
+from periscope.documents.corpus import Corpus, token_bounds
+from periscope.documents.listing import Listing, list_files
+from periscope.documents.shelf import Shelf
+from periscope.documents.sources import Skipped, Source, Text
+from periscope.settings import Settings
+from periscope.watch import Watch
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """The files as they were when the call read them."""
+
+    listing: Listing
+    sources: list[Source]
+    skipped: list[Skipped]
+
+
+async def load(
+    paths: Sequence[str],
+    texts: Sequence[Text],
+    access: Access,
+    settings: Settings,
+    shelf: Shelf,
+    watch: Watch,
+) -> Loaded:
+    """List and read the files."""
+
+    def listed() -> Listing:
+        return list_files(paths, access, settings)
+
+    def progress(done: int, total: int) -> None:
+        anyio.from_thread.check_cancelled()
+        watch.report(f"opening files ({done:,} of {total:,})")
+
+    def read() -> Loaded:
+        listing = listed()
+        loaded = Loaded(listing, *shelf.load(listing, texts, progress))
+        ruler.load(watch.report)
+        return loaded
+
+    async def outdated() -> bool:
+        return await anyio.to_thread.run_sync(listed) != loaded.listing
+
+    watch.report("opening files")
+    loaded = await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
+    watch.outdated = outdated
+    return loaded
+
+
+async def cut(sources: Sequence[Source], chunk_tokens: int, watch: Watch) -> Corpus:
+    """Cut documents into chunks: of so many tokens each, or with 0 at their natural ends."""
+
+    def chunked() -> Corpus:
+        bounds = []
+        for source in sources:
+            anyio.from_thread.check_cancelled()
+            document = source.document
+            bounds.append(token_bounds(document, chunk_tokens) if chunk_tokens else document.bounds)
+        corpus = Corpus(sources, bounds)
+        corpus.tokens  # noqa: B018 (counted here rather than on the event loop)
+        return corpus
+
+    watch.report("cutting the text into chunks")
+    return await anyio.to_thread.run_sync(chunked, abandon_on_cancel=True)

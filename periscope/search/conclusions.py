@@ -1,0 +1,182 @@
+"""From a question's leads to its findings: hits, a verdict, and chunks for the selected read."""
+
+from collections.abc import Sequence
+
+import anyio
+import numpy as np
+
+from periscope.method import readouts
+from periscope.method.readouts import Scores, locate
+from periscope.results import Verdict
+from periscope.search import verdicts
+from periscope.search.call import Call
+from periscope.search.findings import Findings, Hit, tabulate
+from periscope.search.goal import Goal
+from periscope.search.leads import (
+    Inquiry,
+    Lead,
+    examine,
+    first_look,
+    second_opinion,
+    settle,
+    tighten,
+)
+from periscope.search.scout import Prior
+
+_SHORTLIST = 12  # leads looked at closely; on the tuning cases, more added nothing
+_NEAREST = 6  # more, for having the sentences nearest in meaning
+_WITNESSES = 3  # leads that the verdict rests on
+_REPEAT = 1.0  # taken off a lead for each better one in the same file, so that others are seen
+_SELECTABLE = 2000  # more chunks than any selected read takes
+
+
+def nearest_chunks(inquiry: Inquiry) -> list[int]:
+    """The chunks with the sentences nearest in meaning, once all are embedded."""
+    if not inquiry.likeness:
+        return []
+    return [int(chunk) for chunk in locate(inquiry.likeness.nearest.astype(float), _NEAREST)]
+
+
+def document_scores(call: Call, inquiry: Inquiry, scores: Scores) -> Scores:
+    """For each source: its best chunk's score, and its words as a whole. NaN if none was read."""
+    best = np.fmax.reduceat(scores, call.corpus.first[:-1])
+    return np.asarray(best + call.calibration.document * inquiry.scouted.documents)
+
+
+def _best_of_each(call: Call, inquiry: Inquiry, scores: Scores, count: int) -> list[int]:
+    first = call.corpus.first
+    sources = locate(document_scores(call, inquiry, scores), count)
+    return [int(first[n] + locate(scores[first[n] : first[n + 1]], 1)[0]) for n in sources]
+
+
+async def review(call: Call, inquiry: Inquiry, goal: Goal) -> None:
+    """Bring the question's leads up to date with what has been read."""
+    scores = first_look(call, inquiry)
+    chunks = locate(scores, max(_SHORTLIST, goal.count + 4)).tolist()
+    if goal.readout == "rank":
+        chunks = chunks[:_SHORTLIST] + _best_of_each(call, inquiry, scores, goal.count + 5)
+    inquiry.leads = await examine(call, inquiry, [*dict.fromkeys(chunks + nearest_chunks(inquiry))])
+
+
+def is_sure(call: Call, inquiry: Inquiry) -> bool:
+    """Whether the judge alone settles it."""
+    best = (lead.cues.judge + lead.cues.zoom for lead in inquiry.leads if lead.legible)
+    return any(score > call.calibration.sure for score in best)
+
+
+async def _strength(call: Call, inquiry: Inquiry, goal: Goal) -> float:
+    witnesses = [lead for lead in inquiry.leads if lead.legible]
+    if call.calibration.strength.second:
+        witnesses = witnesses[:_WITNESSES]
+        if goal.readout != "rank":  # which gives no verdict
+            await second_opinion(call, inquiry.reading.question.text, witnesses, likelihood=False)
+    return max((lead.cues @ call.calibration.strength for lead in witnesses), default=-np.inf)
+
+
+async def is_found(call: Call, inquiry: Inquiry, goal: Goal) -> bool:
+    """Whether the leads are evidence, with a second opinion where the judge is not sure."""
+    if is_sure(call, inquiry) and not call.judge.card.generative:
+        return True
+    return await _strength(call, inquiry, goal) > call.calibration.found
+
+
+async def _verdict(call: Call, inquiry: Inquiry, goal: Goal, seconds: float) -> tuple[Verdict, str]:
+    known, reading = call.calibration, inquiry.reading
+    if inquiry.words_only or not inquiry.leads[0].legible:
+        if inquiry.words_only or inquiry.scouted.cover[inquiry.leads[0].chunk]:
+            return "undetermined", verdicts.WORDS_ONLY
+    elif await is_found(call, inquiry, goal):
+        return "found", ""
+    if not reading.read.all():
+        return "undetermined", verdicts.too_long(seconds) if seconds else ""
+    doubtful = (
+        await _strength(call, inquiry, goal) > known.absent
+        or any(lead.cues.standout > known.odd_one_out for lead in inquiry.leads)
+        # A row and a column may hold evidence that no chunk holds alone.
+        or (reading.evidence() / 2 > known.found).any()
+    )
+    if doubtful:
+        return "undetermined", verdicts.UNSURE
+    return await anyio.to_thread.run_sync(verdicts.nothing_found, call)
+
+
+async def conclude(
+    call: Call, inquiry: Inquiry, goal: Goal, options: Sequence[Prior], seconds: float
+) -> Findings:
+    """The findings, when reading has ended. `seconds` is what a full read takes, if that is why."""
+    call.watch.report("weighing the leads")
+    reading = inquiry.reading
+    await review(call, inquiry, goal)
+    verdict, note = await _verdict(call, inquiry, goal, seconds)
+    if goal.readout == "rank":
+        ranked = _by_document(call, inquiry)
+    else:
+        ranked = _varied(call, await settle(call, reading.question.text, inquiry.leads))
+    hits = [tighten(call, inquiry, lead, score) for lead, score in ranked[: goal.count]]
+    selection = _selection(call, inquiry, ranked, options) if goal.readout == "select" else []
+    table = tabulate(reading) if goal.readout == "map" else []
+    return Findings(hits, reading.coverage, verdict, note, selection, table=table)
+
+
+def so_far(call: Call, inquiry: Inquiry, goal: Goal) -> Findings:
+    """The best chunks read up to now, or the scout's best before any have been."""
+    reading, scores = inquiry.reading, first_look(call, inquiry)
+    if np.isnan(scores).all():
+        scores = inquiry.scouted.prior.astype(float)
+    if goal.readout == "rank":
+        chunks = _best_of_each(call, inquiry, scores, goal.count)
+        scores = document_scores(call, inquiry, scores)[call.corpus.owner]
+    else:
+        chunks = locate(scores, goal.count).tolist()
+    table = tabulate(reading) if goal.readout == "map" and reading.grid else []
+    hits = [Hit(chunk, float(scores[chunk])) for chunk in chunks]
+    return Findings(hits, reading.coverage, table=table)
+
+
+def _varied(call: Call, leads: list[Lead]) -> list[tuple[Lead, float]]:
+    if len(call.corpus.sources) == 1 or not call.calibration.embeds:
+        return [(lead, lead.score) for lead in leads]
+    seen = np.zeros(len(call.corpus.sources))
+    ranked = []
+    for lead in leads:
+        owner = call.corpus.owner[lead.chunk]
+        ranked.append((lead, float(lead.score - _REPEAT * min(seen[owner], 2))))
+        seen[owner] += 1
+    return sorted(ranked, key=lambda entry: -entry[1])
+
+
+def _by_document(call: Call, inquiry: Inquiry) -> list[tuple[Lead, float]]:
+    """Each document's best lead, with the document's score."""
+    corpus, reading = call.corpus, inquiry.reading
+    best = {int(corpus.owner[lead.chunk]): lead for lead in reversed(inquiry.leads)}
+    scores = call.calibration.document * inquiry.scouted.documents.astype(float)
+    scores[list(best)] += [lead.score for lead in best.values()]
+    if reading.grid and call.judge.card.generative:
+        grids = readouts.rank(reading.grid, reading.local, reading.strided, corpus.owner) / 2
+        for source, lead in best.items():
+            if not np.isnan(grids[source]) and lead.legible:
+                # The mean of the best chunk alone, the best row and the best column.
+                scores[source] += (
+                    call.calibration.lead.judge * (grids[source] - lead.cues.judge) * 2 / 3
+                )
+    return sorted(
+        ((lead, float(scores[n])) for n, lead in best.items()), key=lambda entry: -entry[1]
+    )
+
+
+def _selection(
+    call: Call, inquiry: Inquiry, ranked: list[tuple[Lead, float]], options: Sequence[Prior]
+) -> list[int]:
+    """Evidence may be scattered: the best chunk, the best for each option and document, the rest."""
+    reading, weights = inquiry.reading, call.calibration.lead
+    scores = first_look(call, inquiry)
+    if reading.question.options:
+        by_option = [scores - reading.alone.max(axis=1) + column for column in reading.alone.T]
+    else:
+        by_option = [scores + weights.words * option for option in options]
+    for_options = sorted((-np.nanmax(s), int(np.nanargmax(s))) for s in by_option)
+    leads = [lead.chunk for lead, _ in ranked]
+    chunks = [*leads[:2], *(chunk for _, chunk in for_options)]
+    chunks += _best_of_each(call, inquiry, scores, len(leads))
+    chunks += leads + locate(reading.evidence(), _SELECTABLE).tolist()
+    return [*dict.fromkeys(chunks + locate(scores, _SELECTABLE).tolist())]

@@ -1,0 +1,183 @@
+"""Weigh the chunks that were read, and look closely at the best of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from periscope.documents.chunking import sentences
+from periscope.engines.protocol import Question
+from periscope.method import readouts
+from periscope.method.readouts import Scores
+from periscope.search import words
+from periscope.search.calibration import Cues
+from periscope.search.call import Call
+from periscope.search.findings import Hit
+from periscope.search.meaning import Likeness
+from periscope.search.prober import each
+from periscope.search.reading import Reading
+from periscope.search.scout import Scouted
+from periscope.search.verdicts import legible
+
+# Chosen on the tuning cases, as the least work that lost nothing.
+_CLEAR_LEAD = 2.5  # a lead this far ahead of the next needs no second opinion
+_CONTENDERS, _CONTENDING = 8, 4.0  # how many get one, and how far behind they may be
+_BACKGROUND, _ORDINARY = 6, 0.08  # a sentence stands out by this much above the sixth nearest
+_FEW_LEADS_BACKGROUND = 0.35  # stands in for the sixth nearest in a very short text
+_CARRIES = 1.0  # a sentence that scores this much above its chunk is the evidence by itself
+_RELEVANT = 5.0  # sentences within this of the best one stay in the passage
+# For a chunk in a language that the judge cannot read, the share of the question's words that it
+# has is mapped onto the range of a typical judge's scores.
+_NO_WORDS, _ALL_WORDS = -8.0, 2.0
+
+
+@dataclass
+class Inquiry:
+    """One question's state in a search."""
+
+    reading: Reading
+    scouted: Scouted
+    foreign: set[int] = field(default_factory=set)
+    """Chunks whose scores do not count, as the judge cannot read their language."""
+    checked: set[int] = field(default_factory=set)
+    likeness: Likeness | None = None
+    leads: list["Lead"] = field(default_factory=list)
+    words_only: bool = False
+
+
+@dataclass
+class Lead:
+    """A chunk that may be evidence."""
+
+    chunk: int
+    text: str
+    cues: Cues
+    legible: bool
+    score: float = 0
+    nearest: float = 0
+    by_sentence: list[float] = field(default_factory=list)
+    """The judge's log-odds for each sentence alone."""
+
+
+def first_look(call: Call, inquiry: Inquiry) -> Scores:
+    """A score for each chunk read alone, from the cues that cost nothing more. NaN for the rest."""
+    weights = call.calibration.lead
+    scores = weights.words * inquiry.scouted.prior + weights.judge * _judged(call, inquiry)
+    if inquiry.likeness:
+        scores += weights.meaning * inquiry.likeness.overall
+    return scores
+
+
+def _judged(call: Call, inquiry: Inquiry) -> Scores:
+    by_words = _NO_WORDS + (_ALL_WORDS - _NO_WORDS) * inquiry.scouted.cover.astype(np.float64)
+    if inquiry.words_only:
+        return by_words
+    judged: Scores = inquiry.reading.alone.max(axis=1)
+    if call.judge.card.english_only:
+        for chunk in set(np.flatnonzero(~np.isnan(judged)).tolist()) - inquiry.checked:
+            inquiry.checked.add(chunk)
+            if not legible(call, call.corpus.text(chunk)):
+                inquiry.foreign.add(chunk)
+        judged[list(inquiry.foreign)] = by_words[list(inquiry.foreign)]
+    return judged
+
+
+async def examine(call: Call, inquiry: Inquiry, chunks: Sequence[int]) -> list[Lead]:
+    """Zoom to the sentences of these chunks and compare their meaning. Best first."""
+    judged, question = _judged(call, inquiry), inquiry.reading.question
+    leads = [
+        Lead(
+            chunk,
+            call.corpus.text(chunk),
+            Cues(words=float(inquiry.scouted.prior[chunk]), judge=float(judged[chunk])),
+            legible=not inquiry.words_only and chunk not in inquiry.foreign,
+        )
+        for chunk in chunks
+    ]
+    meanings = call.models.shared.meanings
+    embeds = call.calibration.embeds and not inquiry.words_only
+    vector = await meanings.question(question.text) if embeds else None
+
+    async def look(lead: Lead) -> None:
+        if not lead.legible:
+            lead.cues = replace(lead.cues, meaning=0.6 * float(inquiry.scouted.cover[lead.chunk]))
+            return
+        if vector is not None:
+            meaning, lead.nearest = await meanings.of_chunk(lead.text, vector)
+            lead.cues = replace(lead.cues, meaning=meaning)
+        if not call.judge.card.generative:
+            for start, end in sentences(lead.text):
+                [logprobs] = await call.judge.ask(lead.text[start:end].strip(), [question])
+                lead.by_sentence.append(float(readouts.log_odds(logprobs)[0]))
+            lead.cues = replace(lead.cues, zoom=max(max(lead.by_sentence) - lead.cues.judge, 0))
+
+    await each(leads, look, call.judge.card.in_flight)
+    nearest = sorted((lead.nearest for lead in leads if lead.legible), reverse=True)
+    background = nearest[_BACKGROUND - 1] if len(nearest) >= _BACKGROUND else _FEW_LEADS_BACKGROUND
+    for lead in leads:
+        lead.cues = replace(lead.cues, standout=max(lead.nearest - background - _ORDINARY, 0))
+        lead.score = lead.cues @ call.calibration.lead
+    return sorted(leads, key=lambda lead: -lead.score)
+
+
+async def second_opinion(
+    call: Call, question: str, leads: Sequence[Lead], *, likelihood: bool
+) -> None:
+    """Add flan-t5's cues to these leads."""
+    weights = call.calibration.close_call
+    if not weights or not (likelihood or weights.second):
+        return
+    flan = await call.models.judge(generative=True)
+
+    async def ask(lead: Lead) -> None:
+        text = lead.text.strip()
+        if likelihood:
+            [(logprob,)] = await flan.ask(text, [Question(question, likelihood=True)])
+            lead.cues = replace(lead.cues, likelihood=logprob)
+        if weights.second:
+            texts = [text]
+            if lead.cues.zoom >= _CARRIES:
+                start, end = sentences(lead.text)[int(np.argmax(lead.by_sentence))]
+                texts.append(lead.text[start:end].strip())
+            answers = [(await flan.ask(text, [Question(question)]))[0] for text in texts]
+            lead.cues = replace(lead.cues, second=max(yes - no for yes, no in answers))
+
+    await each(leads, ask, flan.card.in_flight)
+
+
+async def settle(call: Call, question: str, leads: list[Lead]) -> list[Lead]:
+    """Where no lead is clearly first, rank the contenders again with flan-t5's help."""
+    weights = call.calibration.close_call
+    if not weights or len(leads) < 2 or leads[0].score - leads[1].score > _CLEAR_LEAD:
+        return leads
+    contenders = [x for x in leads[:_CONTENDERS] if x.score > leads[0].score - _CONTENDING]
+    judged = [lead for lead in contenders if lead.legible]
+    if len(judged) < 2 or not leads[0].legible:
+        return leads
+    await second_opinion(call, question, judged, likelihood=True)
+    # The last of them keeps the last one's score, so that all stay ahead of the other leads.
+    shift = judged[-1].score - min(lead.cues @ weights for lead in judged)
+    for lead in judged:
+        lead.score = lead.cues @ weights + shift
+    return sorted(leads, key=lambda lead: -lead.score)
+
+
+def tighten(call: Call, inquiry: Inquiry, lead: Lead, score: float) -> Hit:
+    """The sentences of a lead that matter, with one more on either side for their context."""
+    ranges = sentences(lead.text)
+    if lead.by_sentence:
+        marks = np.array(lead.by_sentence)
+        matter = marks >= marks.max() - _RELEVANT
+        carried = marks.max() >= lead.cues.judge
+    else:
+        folded = [words.fold(lead.text[start:end]) for start, end in ranges]
+        terms = inquiry.scouted.terms.items()
+        marks = np.array([sum(rare for term, rare in terms if term.find(text)) for text in folded])
+        matter = marks > 0
+        carried = inquiry.scouted.cover[lead.chunk] > 0.99
+    focus = ranges[int(marks.argmax())][0]
+    if not (carried and matter.any()) or call.corpus.source(lead.chunk).document.code:
+        return Hit(lead.chunk, score, focus=focus)
+    first, last = np.flatnonzero(matter)[[0, -1]]
+    start, end = ranges[max(first - 1, 0)][0], ranges[min(last + 1, len(ranges) - 1)][1]
+    return Hit(lead.chunk, score, start, end, focus)

@@ -1,0 +1,268 @@
+"""Scout, verify, sweep: read the likely places first, and everything only when it must be."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+
+import anyio
+import numpy as np
+
+from periscope.engines.protocol import Question
+from periscope.method.readouts import locate
+from periscope.search import conclusions, verdicts
+from periscope.search.call import Call
+from periscope.search.conclusions import review
+from periscope.search.findings import Findings
+from periscope.search.goal import Goal
+from periscope.search.leads import Inquiry, first_look
+from periscope.search.meaning import MAX_CHARACTERS
+from periscope.search.pace import Pace
+from periscope.search.reading import Reading, Span, file_grids, probe, spans
+from periscope.search.scout import scout
+
+QUICK_SECONDS = 5  # `auto` reads everything if that takes no longer
+PATIENT_SECONDS = 180  # and does not set out on a sweep that would take longer
+_WAVE_SECONDS = 3  # of sweeping between two looks at the evidence
+_PLAUSIBLE = 0.7  # a chunk with this share of the best one's prior is verified
+_AT_MOST = 3  # times the least number of candidates
+_FIRST_ANSWER = 4  # candidates verified before a grid that will be probed whole anyway
+_PER_DOCUMENT = 3  # chunks verified in each shortlisted document
+_LANGUAGE_SAMPLE = 30  # chunks
+
+
+class Schedule:
+    """One search for several questions. It can be stopped anywhere: every probe is cached."""
+
+    def __init__(self, call: Call, questions: Sequence[str], goal: Goal) -> None:
+        self.call = call
+        self.goal = goal
+        self.pace = Pace(call)
+        options = goal.options if call.calibration.by_options and call.judge.card.generative else ()
+        self._questions = [Question(text, options) for text in questions]
+        call.judge.room(self._questions)
+        self.inquiries = [
+            Inquiry(Reading(call.corpus, question), scout(call.corpus, question.text))
+            for question in self._questions
+        ]
+        self.options = [scout(call.corpus, option).prior for option in goal.options]
+        for inquiry in self.inquiries:
+            inquiry.words_only = not self._can_read(inquiry)
+        self._open = [inquiry for inquiry in self.inquiries if not inquiry.words_only]
+        self._spans: tuple[list[Span], list[Span]] | None = None
+        self._gave_up = False
+
+    async def run(self) -> list[Findings]:
+        """Search until the evidence is decisive, or as the effort says."""
+        call, goal = self.call, self.goal
+        if goal.readout == "map":
+            await self._lay_grid()
+        if self._open:
+            if call.calibration.embeds:
+                await call.models.shared.meanings.start(call.watch.report)
+            call.watch.report("reading the likely places")
+            await self._verify(self._candidates)
+            if not goal.glance:
+                await self._read_on()
+        seconds = self.pace.measured_or_planned(self._whole) if self._gave_up else 0
+        return [
+            await conclusions.conclude(call, inquiry, goal, self.options, seconds)
+            for inquiry in self.inquiries
+        ]
+
+    def so_far(self) -> list[Findings]:
+        """The best leads, as far as they are known without more work."""
+        return [conclusions.so_far(self.call, inquiry, self.goal) for inquiry in self.inquiries]
+
+    def work(self) -> tuple[float, float]:
+        """Characters that reading everything still takes, and takes in all."""
+        lengths = self.call.corpus.lengths
+        if self.call.judge.card.generative:
+            left = sum(inquiry.reading.unprobed() for inquiry in self._open)
+        else:
+            left = sum(float(lengths @ ~inquiry.reading.read) for inquiry in self._open)
+        total = len(self.inquiries) * self._whole
+        return left + self.pace.to_embed, total + self.pace.embedding
+
+    @property
+    def _whole(self) -> float:
+        """Characters in a sweep for one question: a grid reads each twice."""
+        return float(self.call.corpus.lengths.sum()) * (1 + self.call.judge.card.generative)
+
+    async def _read_on(self) -> None:
+        full = self.goal.effort == "full"
+        if full:
+            self.pace.expect_embedding(await self._unembedded())
+        if everything := full or self.pace.planned(self._whole * len(self._open)) <= QUICK_SECONDS:
+            await self._sweep()
+        if not full:
+            await self._close(sure=True)
+        if self.call.calibration.embeds and self._open:
+            await self._compare_meanings(full)
+        if not everything:
+            await self._close()
+            await self._sweep_until_found()
+        if self.goal.readout == "rank" and self.call.judge.card.generative and not everything:
+            await self._probe_shortlist()
+
+    async def _close(self, *, sure: bool = False) -> None:
+        """Stop reading for the questions that have their evidence."""
+        still = []
+        for inquiry in self._open:
+            await review(self.call, inquiry, self.goal)
+            if sure:
+                done = conclusions.is_sure(self.call, inquiry)
+            else:
+                done = await conclusions.is_found(self.call, inquiry, self.goal)
+            still += [] if done else [inquiry]
+        self._open = still
+
+    def _can_read(self, inquiry: Inquiry) -> bool:
+        corpus = self.call.corpus
+        spread = range(0, len(corpus), len(corpus) // _LANGUAGE_SAMPLE + 1)
+        likely = locate(inquiry.scouted.prior.astype(float), _LANGUAGE_SAMPLE)
+        return verdicts.legible(self.call, inquiry.reading.question.text) and any(
+            verdicts.legible(self.call, corpus.text(chunk)) for chunk in (*likely, *spread)
+        )
+
+    def _candidates(self, inquiry: Inquiry) -> list[int]:
+        """Every chunk that the scout finds plausible, and the best for each option and document."""
+        call, goal, prior = self.call, self.goal, inquiry.scouted.prior.astype(float)
+        if inquiry.likeness:
+            weights = call.calibration.lead
+            prior += (
+                (inquiry.likeness.overall + inquiry.likeness.nearest)
+                * weights.meaning
+                / weights.words
+            )
+        if goal.effort == "full" and call.judge.card.generative and not inquiry.likeness:
+            count = _FIRST_ANSWER
+        else:
+            least = max(call.calibration.candidates, 2 * goal.count * (goal.readout != "rank"))
+            plausible = int((prior >= _PLAUSIBLE * prior.max()).sum()) if prior.max() > 0 else 0
+            count = min(max(plausible, least), least if inquiry.likeness else _AT_MOST * least)
+        chunks: list[int] = locate(prior, count).tolist()
+        if inquiry.likeness:
+            chunks += conclusions.nearest_chunks(inquiry)
+        for option in self.options:
+            chunks += locate(prior + option, 2).tolist()
+        if goal.readout in ("rank", "select"):
+            shortlist = goal.count + 10 if goal.readout == "rank" else goal.count
+            worth = (
+                call.calibration.document / call.calibration.lead.words * inquiry.scouted.documents
+            )
+            first = call.corpus.first
+            for source in locate(np.maximum.reduceat(prior, first[:-1]) + worth, shortlist):
+                own = prior[first[source] : first[source + 1]]
+                chunks += (first[source] + locate(own, _PER_DOCUMENT)).tolist()
+        return chunks
+
+    async def _verify(
+        self, pick: Callable[[Inquiry], Iterable[int]], inquiries: Sequence[Inquiry] | None = None
+    ) -> None:
+        """Probe chunks alone."""
+        wanted: dict[int, list[Reading]] = defaultdict(list)
+        for inquiry in self._open if inquiries is None else inquiries:
+            for chunk in dict.fromkeys(pick(inquiry)):
+                wanted[chunk].append(inquiry.reading)
+        await probe(self.call, ((Span.alone(chunk), asking) for chunk, asking in wanted.items()))
+
+    async def _unembedded(self) -> float:
+        corpus = self.call.corpus
+        if not self.call.calibration.embeds or corpus.lengths.sum() > MAX_CHARACTERS:
+            return 0
+        missing = await anyio.to_thread.run_sync(self.call.models.shared.meanings.missing, corpus)
+        return sum(len(document.text) for document in missing)
+
+    async def _compare_meanings(self, full: bool) -> None:
+        """Scout again, for what the text says in other words."""
+        call, meanings = self.call, self.call.models.shared.meanings
+        if call.corpus.lengths.sum() > MAX_CHARACTERS:
+            return
+        seconds = self.pace.planned_embedding(characters := await self._unembedded())
+        if not full and seconds > QUICK_SECONDS:
+            await self._close()  # embeddings never hold up an answer that is already there
+            if not self._open or seconds > PATIENT_SECONDS:
+                return
+        call.watch.report("comparing meanings")
+        self.pace.expect_embedding(characters)
+        await meanings.fill(meanings.missing(call.corpus), self.pace.embedded)
+        self.pace.to_embed = 0
+        for inquiry in self._open:
+            vector = await meanings.question(inquiry.reading.question.text)
+            inquiry.likeness = await anyio.to_thread.run_sync(
+                meanings.of_corpus, call.corpus, vector
+            )
+        await self._verify(self._candidates)
+
+    async def _lay_grid(self) -> tuple[list[Span], list[Span]]:
+        if self._spans is None:
+            grid = await anyio.to_thread.run_sync(file_grids, self.call, self._questions)
+            for inquiry in self.inquiries:
+                inquiry.reading.lay(grid)
+            self._spans = spans(grid) if self.call.judge.card.generative else ([], [])
+        return self._spans
+
+    async def _in_order(self) -> Iterable[Span]:
+        """All the spans, the most promising first, and local ones before strided ones."""
+        promise = np.max([inquiry.scouted.prior for inquiry in self._open], axis=0)
+        if likenesses := [i.likeness.nearest for i in self._open if i.likeness]:
+            promise = promise + np.max(likenesses, axis=0)
+        if not self.call.judge.card.generative:
+            return map(Span.alone, np.argsort(-promise, kind="stable").tolist())
+        kinds = await self._lay_grid()
+        return [s for kind in kinds for s in sorted(kind, key=lambda s: -promise[s.chunks].max())]
+
+    async def _sweep(self, some: Iterable[Span] | None = None) -> None:
+        self.call.watch.report("reading")
+        readings = [inquiry.reading for inquiry in self._open]
+        some = await self._in_order() if some is None else some
+        await probe(self.call, ((span, readings) for span in some))
+        if self.call.judge.card.generative:
+            await self._verify_peaks(self._open)
+
+    async def _sweep_until_found(self) -> None:
+        if not self._open:
+            return
+        remaining = iter(await self._in_order())
+        lengths = self.call.corpus.lengths
+        while self._open and (first := next(remaining, None)):
+            each = self.pace.planned(float(lengths[first.chunks].sum()) * len(self._open))
+            count = max(int(_WAVE_SECONDS / each), self.call.judge.card.in_flight)
+            await self._sweep([first, *islice(remaining, count - 1)])
+            await self._close()
+            if PATIENT_SECONDS < self.pace.planned(self._whole * len(self._open)) < np.inf:
+                self._gave_up = True
+                return
+
+    async def _verify_peaks(self, inquiries: Sequence[Inquiry]) -> None:
+        """Probe the map's top cells alone: two true hits also light up two cells that hold nothing."""
+        wanted, step = self.goal.count, self.goal.count + 3
+
+        def peaks(inquiry: Inquiry) -> list[int]:
+            reading = inquiry.reading
+            evidence = reading.evidence() + 1e-3 * inquiry.scouted.prior
+            alone = reading.alone.max(axis=1)
+            found = np.sort(alone[alone > self.call.calibration.absent])[::-1]
+            if rounds:  # after the first, only cells that could still displace a hit
+                floor = found[wanted - 1] if len(found) >= wanted else self.call.calibration.absent
+                evidence[(evidence / 2 <= floor) | (len(found) >= 2 * wanted)] = np.nan
+            evidence[~np.isnan(alone)] = np.nan
+            return [int(chunk) for chunk in locate(evidence, step)]
+
+        # n hits light up n² cells; a row alone lights up all of its own.
+        grid = inquiries[0].reading.grid
+        assert grid
+        for rounds in range(max(min(wanted, 10) ** 2, 2 * grid.side) // step + 1):  # noqa: B007
+            await self._verify(peaks, inquiries)
+
+    async def _probe_shortlist(self) -> None:
+        """With a language model as judge, the leading documents are ranked by their whole grids."""
+        call, [inquiry] = self.call, self.inquiries
+        best = conclusions.document_scores(call, inquiry, first_look(call, inquiry))
+        shortlist = locate(best, self.goal.count + 5)
+        characters = np.add.reduceat(call.corpus.lengths, call.corpus.first[:-1])[shortlist].sum()
+        if self.pace.planned(2 * characters) <= PATIENT_SECONDS or not self.pace.known:
+            chosen = np.isin(call.corpus.owner, shortlist)
+            every = (span for kind in await self._lay_grid() for span in kind)
+            self._open = [inquiry]
+            await self._sweep(span for span in every if chosen[span.chunks[0]])

@@ -1,0 +1,116 @@
+"""Fit a result into a reply's budget: shorten texts first, and say what had to be left out."""
+
+import json
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from periscope import Choice, Evidence, Excerpt, Maps, Passage, Ranking, Skipped
+from periscope.documents import ruler
+from periscope.results import Judged, Result
+from server.rendering import render
+from tools_schema import Tool, replies
+
+# Text and structured content together. At the default budget this keeps a reply under the 8 KB at
+# which VS Code moves it into a file.
+_BYTES_PER_TOKEN = 4.3
+_SHORTEST, _LONGEST = 100, 1 << 14  # bytes of a passage's text
+_LISTED_SKIPS = 6
+
+
+def structured(reply: replies.Reply) -> dict[str, Any]:
+    """A reply's structured content."""
+    return reply.model_dump(mode="json", exclude_none=True)
+
+
+def fit(tool: Tool, result: Result, max_tokens: int) -> replies.Reply:
+    """The fullest reply within `max_tokens`."""
+    if isinstance(result, Excerpt):
+        if not result.passage:
+            return replies.Reply.model_validate(result)
+        return tool.reply.model_validate(vars(result) | asdict(result.passage))
+    assert isinstance(result, Judged)
+    entries = _entries(result)
+
+    def reply(count: int, size: int, listed: int = _LISTED_SKIPS) -> replies.Reply:
+        cut = replace(_cut(result, count, size), skipped=summarise(result.skipped, listed))
+        if count < entries:
+            more = f"Only the best {count} of {entries} fit: raise max_tokens for the rest."
+            cut = replace(cut, note=f"{cut.note} {more}".strip())
+        return tool.reply.model_validate(cut)
+
+    def too_big(reply: replies.Reply) -> bool:
+        data, text = json.dumps(structured(reply), ensure_ascii=False), render(reply)
+        size = len(data.encode()) + len(json.dumps(text, ensure_ascii=False).encode())
+        return size > max_tokens * _BYTES_PER_TOKEN or ruler.count(data) > max_tokens
+
+    whole = reply(entries, _LONGEST * entries)
+    if not ruler.ready() or not too_big(whole):  # before the ruler is there, a reply has no entries
+        return whole
+    if not too_big(reply(entries, 0)):
+        return reply(entries, _largest(_LONGEST, lambda size: too_big(reply(entries, size))))
+    count = _largest(entries, lambda count: too_big(reply(count, 0, listed=2)))
+    return reply(max(count, 1), 0, listed=2)
+
+
+def _largest(limit: int, too_big: Callable[[int], bool]) -> int:
+    return max(bisect_left(range(limit + 1), True, key=too_big) - 1, 0)
+
+
+def _entries(result: Judged) -> int:
+    match result:
+        case Evidence() | Choice():
+            return len(result.passages)
+        case Ranking():
+            return len(result.documents)
+        case Maps():
+            return max((len(found.peaks) for found in result.maps), default=0)
+    return 0
+
+
+def _cut(result: Judged, count: int, size: int) -> Judged:
+    """The first `count` entries. The best keeps `size` bytes of text, and each later one less."""
+
+    def short(rank: int, passage: Passage) -> Passage:
+        return passage.shortened(max(size * 3 // (3 + rank), _SHORTEST))
+
+    match result:
+        case Evidence() | Choice():
+            passages = enumerate(result.passages[:count])
+            return replace(result, passages=tuple(short(*entry) for entry in passages))
+        case Ranking():
+            ranked = enumerate(result.documents[:count])
+            return replace(
+                result, documents=tuple(replace(d, passage=short(n, d.passage)) for n, d in ranked)
+            )
+        case Maps():
+            return replace(
+                result, maps=tuple(replace(m, peaks=m.peaks[:count]) for m in result.maps)
+            )
+    return result
+
+
+def summarise(skipped: Sequence[Skipped], listed: int) -> tuple[Skipped, ...]:
+    """At most `listed` entries that account for every path, what is unreadable first."""
+    ordered = sorted(skipped, key=lambda item: not item.unreadable)
+    if len(ordered) <= listed:
+        return tuple(ordered)
+    by_reason = defaultdict(list)
+    for item in ordered:
+        by_reason[item.reason].append(item)
+    groups = list(by_reason.values())
+    if len(groups) > listed:
+        groups[listed - 1 :] = [[item for group in groups[listed - 1 :] for item in group]]
+
+    def entry(group: list[Skipped]) -> Skipped:
+        first, others = group[0], len(group) - 1
+        why = "for the same reason" if group[-1].reason == first.reason else "for various reasons"
+        return (
+            replace(first, reason=f"{first.reason} (and {others:,} more, {why})")
+            if others
+            else first
+        )
+
+    return tuple(map(entry, groups))

@@ -1,0 +1,72 @@
+"""What each command does."""
+
+import os
+import sys
+from argparse import Namespace
+from dataclasses import fields
+
+import anyio
+
+from periscope.cache import Cache
+from periscope.errors import InputError
+from periscope.settings import Settings
+from server import clients, folders
+
+
+def run(arguments: Namespace, settings: Settings) -> int:
+    """Run the command and return its exit status. Each loads only what it needs."""
+    match arguments.command:
+        case "serve":
+            _serve(arguments, settings)
+        case "config":
+            _config(arguments, settings)
+        case "cache":
+            _cache(arguments.action, settings)
+        case "doctor":
+            from server.doctor import examine
+
+            return anyio.run(examine, settings, folders.given(arguments.folders))
+        case _:
+            from server.terminal import ask
+
+            anyio.run(ask, arguments, settings)
+    return 0
+
+
+def _serve(arguments: Namespace, settings: Settings) -> None:
+    from server import transports
+
+    roots = folders.given(arguments.folders)
+    if arguments.http:
+        address = arguments.host, arguments.port, arguments.token, arguments.allow_host
+        anyio.run(transports.serve_http, settings, roots, *address)
+    else:
+        anyio.run(transports.serve_stdio, settings, roots)
+
+
+def _config(arguments: Namespace, settings: Settings) -> None:
+    roots = folders.given(arguments.folders) or folders.default()
+    if not roots:
+        raise InputError(f"Name the folders to read: periscope config {arguments.client} FOLDER")
+    # Clients pass on few variables, so the entry carries the settings in force.
+    env = {name: os.environ[name] for name in ("HF_HOME", "HF_ENDPOINT") if name in os.environ}
+    for setting in fields(settings):
+        variable, value = f"PERISCOPE_{setting.name.upper()}", getattr(settings, setting.name)
+        if value != setting.default and setting.repr:
+            env[variable] = str(settings.cache_path if setting.name == "cache_dir" else value)
+        elif value != setting.default:
+            print(f"Add {variable} to the entry yourself: keys are not printed.", file=sys.stderr)
+    entry, where = clients.entry(arguments.client, roots, env)
+    print(where, file=sys.stderr)
+    print(entry)
+
+
+def _cache(action: str, settings: Settings) -> None:
+    cache = Cache.of(settings)
+    if action == "clear":
+        cache.clear()
+    summary = cache.summary()
+    cache.close()
+    if cache.fault:
+        raise InputError(f"Cannot use {cache.path}: {cache.fault}. Set PERISCOPE_CACHE_DIR.")
+    print(summary)

@@ -1,0 +1,109 @@
+"""`periscope doctor`: what is in use and why, whether it works, and the fix where it does not."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from secrets import token_hex
+
+import anyio
+
+from periscope import PeriscopeError, Settings
+from periscope.cache import Cache, key
+from periscope.documents import ruler
+from periscope.engines.lineup import choose
+from periscope.engines.protocol import Card, Engine, Question
+from periscope.search.prober import each
+from server import folders
+
+_QUESTION = Question("What colour is the gate?")
+_YES, _NO = "The gate of the orchard is painted green.", "The train to the coast leaves at noon."
+_CHOICE = Question("What colour is the gate?", ("red", "green", "blue"), abstain=False)
+
+
+def _say(ok: bool, topic: str, text: str) -> bool:
+    print(f"{'ok  ' if ok else 'FAIL'}  {topic:<8} {text}", flush=True)
+    return ok
+
+
+def _waiting(stage: str) -> None:
+    print(f"{'':15}{stage}", flush=True)
+
+
+async def examine(settings: Settings, roots: Sequence[Path]) -> int:
+    """Print a line for each check. Returns 1 if any failed."""
+    results = [_folders(roots), _cache(settings), await _ruler()]
+    lineup = choose(settings)
+    try:
+        _say(True, "engine", f"chosen because {lineup.reason}")
+        results.append(await _engine("judge", lineup.judge))
+        if lineup.reader:
+            results.append(await _engine("reader", lineup.reader))
+    finally:
+        await lineup.aclose()
+    return 0 if all(results) else 1
+
+
+def _folders(given: Sequence[Path]) -> bool:
+    if roots := given or folders.default():
+        return _say(True, "folders", ", ".join(map(str, roots)))
+    text = f"a server started in {Path.cwd()} reads nothing: use `periscope serve FOLDER`"
+    return _say(True, "folders", text)
+
+
+def _cache(settings: Settings) -> bool:
+    cache = Cache.of(settings)
+    cache.put(key("doctor"), b"written")
+    summary = cache.summary()
+    cache.close()
+    if cache.fault:
+        fix = "Answers still come, but nothing is kept. Free some space or set PERISCOPE_CACHE_DIR."
+        return _say(False, "cache", f"{cache.path}: {cache.fault}. {fix}")
+    return _say(True, "cache", summary)
+
+
+async def _ruler() -> bool:
+    try:
+        await anyio.to_thread.run_sync(ruler.load, _waiting)
+    except PeriscopeError as error:
+        return _say(False, "ruler", str(error))
+    return True
+
+
+async def _engine(role: str, engine: Engine) -> bool:
+    try:
+        card = await engine.start(_waiting)
+        _say(True, role, f"{card.name} ({card.kind}), window {card.window:,} tokens")
+        sound = await _sense(engine, card)
+        _say(True, "speed", f"{await _speed(engine, card):,.0f} tokens a second")
+    except PeriscopeError as error:
+        return _say(False, role, str(error))
+    return sound
+
+
+async def _sense(engine: Engine, card: Card) -> bool:
+    probes = [(await engine.probe(span, [_QUESTION]))[0].logprobs for span in (_YES, _NO)]
+    yes, no = (logprobs[0] - logprobs[1] for logprobs in probes)
+    text = f"log-odds {yes:+.1f} for a text with the answer, {no:+.1f} for one without"
+    sound = yes > 0 > no
+    if sound and card.generative:
+        logprobs = (await engine.probe(_YES, [_CHOICE]))[0].logprobs
+        sound = max(logprobs) == logprobs[1]
+        text += "" if sound else ", but the wrong option of three"
+    fix = (
+        f". {card.name} fails a trivial probe: set PERISCOPE_MODEL to a stronger instruction model."
+    )
+    return _say(sound, "probe", text + ("" if sound else fix))
+
+
+async def _speed(engine: Engine, card: Card) -> float:
+    tokens, started = 0, time.perf_counter()
+
+    async def read(_: int) -> None:
+        nonlocal tokens
+        if time.perf_counter() - started < 2:
+            # A new start for each, or the server would answer from its prefix cache.
+            [probe] = await engine.probe(f"{token_hex(4)} " + f"{_NO} " * 20, [_QUESTION])
+            tokens += probe.tokens
+
+    await each(range(2000), read, card.in_flight)
+    return tokens / (time.perf_counter() - started)

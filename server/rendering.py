@@ -1,0 +1,70 @@
+"""A reply as compact text, complete by itself, for clients that show the model only text."""
+
+import re
+from collections.abc import Iterator
+
+from tools_schema import replies
+
+
+def render(reply: replies.Reply) -> str:
+    """The whole reply."""
+    lines = list(_body(reply))
+    if isinstance(reply, replies.Judged):
+        cost = reply.cost
+        lines += [f"Skipped {item.path}: {item.reason}" for item in reply.skipped]
+        lines.append(
+            f"status: {reply.status}; coverage: {reply.coverage:.1%} of {cost.document_tokens:,} "
+            f"tokens; model: {reply.model or 'not started'} ({cost.probes:,} probes, "
+            f"{cost.model_tokens:,} tokens, {cost.cached_probes:,} cached)"
+        )
+    return "\n".join([*lines, *([f"Note: {reply.note}"] if reply.note else [])])
+
+
+def _body(reply: replies.Reply) -> Iterator[str]:
+    match reply:
+        case replies.Evidence():
+            yield f"verdict: {reply.verdict}"
+            yield from _numbered(reply.passages)
+        case replies.Choice():
+            yield f"answer: {reply.answer or '(not confident)'}"
+            shares = ", ".join(f"{probability:.3f}" for probability in reply.probabilities)
+            yield f"probabilities, in the options' order: {shares or 'none yet'}"
+            yield from _numbered(reply.passages)
+        case replies.Ranking():
+            for number, document in enumerate(reply.documents, 1):
+                yield _entry(number, document.passage, document.score)
+                if document.copies:
+                    yield f"Same content: {', '.join(document.copies)}"
+        case replies.Maps():
+            for found in reply.maps:
+                yield f"{found.question}\nverdict: {found.verdict}; map {found.map_id}, " + (
+                    f"{found.chunks:,} chunks, side {found.side}"
+                )
+                yield from _numbered(found.peaks)
+        case replies.Excerpt():
+            yield f"{place(reply)}\n{_fenced(reply.text)}"
+
+
+def place(at: replies.Place) -> str:
+    """Such as `report.pdf:40-44 (page 2, chars 1830-2214)`."""
+    lines = f"{at.start_line}" + (f"-{at.end_line}" if at.end_line > at.start_line else "")
+    details = [
+        at.location or (at.page and f"page {at.page}"),
+        f"chars {at.start_char}-{at.end_char}",
+    ]
+    return f"{at.path}:{lines} ({', '.join(str(detail) for detail in details if detail)})"
+
+
+def _numbered(peaks: list[replies.Peak] | list[replies.Passage]) -> Iterator[str]:
+    return (_entry(number, peak, peak.score) for number, peak in enumerate(peaks, 1))
+
+
+def _entry(number: int, peak: replies.Peak, score: float) -> str:
+    head = f"{number}. {place(peak)} score {score:.1f}"
+    return f"{head}\n{_fenced(peak.text)}" if isinstance(peak, replies.Passage) else head
+
+
+def _fenced(text: str) -> str:
+    """In a fence that nothing in the text can close."""
+    fence = "`" * (max(map(len, re.findall("`{3,}", text)), default=2) + 1)
+    return f"{fence}\n{text}\n{fence}"

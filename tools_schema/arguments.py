@@ -1,0 +1,69 @@
+"""What each tool takes. Schemas stay flat: some clients break on `$ref` and on nullable types."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Paths = Annotated[list[str], Field(description="Files, folders or globs")]
+Effort = Annotated[
+    Literal["auto", "full", "paper"],
+    Field(description="auto: likely places first. full: all the text. paper: slow baseline"),
+]
+TopK = Annotated[int, Field(ge=1, le=1000)]
+MaxTokens = Annotated[int, Field(ge=200, description="Reply budget")]
+WaitSeconds = Annotated[float, Field(ge=0, le=3600, description="Then a partial reply")]
+
+MAX_TOKENS = 1800
+WAIT_SECONDS = 45  # clients commonly give up at 60
+
+
+class Arguments(BaseModel):
+    """A misspelt argument is refused rather than ignored."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class ProbeDocument(Arguments):
+    paths: Paths
+    questions: list[str]
+    options: list[str] = Field([], description="Possible answers, shared by the questions")
+    effort: Effort = "full"
+    max_tokens: MaxTokens = MAX_TOKENS
+    wait_seconds: WaitSeconds = WAIT_SECONDS
+
+
+class LocateEvidence(Arguments):
+    paths: Paths
+    question: str = Field(description="One specific question, in the text's language")
+    top_k: TopK = 5
+    effort: Effort = "auto"
+    max_tokens: MaxTokens = MAX_TOKENS
+    wait_seconds: WaitSeconds = WAIT_SECONDS
+
+
+class RankDocuments(Arguments):
+    paths: Paths
+    query: str
+    top_k: TopK = 10
+    effort: Effort = "auto"
+    max_tokens: MaxTokens = MAX_TOKENS
+    wait_seconds: WaitSeconds = WAIT_SECONDS
+
+
+class AnswerChoice(Arguments):
+    paths: Paths
+    question: str
+    options: list[str] = Field(description="2 to 25 different answers")
+    effort: Effort = "auto"
+    max_tokens: MaxTokens = MAX_TOKENS
+    wait_seconds: WaitSeconds = WAIT_SECONDS
+
+
+class ReadPassage(Arguments):
+    path: str
+    start_line: int = Field(0, ge=0, description="From 1")
+    end_line: int = Field(0, ge=0, description="Inclusive")
+    page: int = Field(0, ge=0, description="PDF page or slide, from 1")
+    start_char: int = Field(0, ge=0)
+    end_char: int = Field(0, ge=0)
+    max_tokens: MaxTokens = MAX_TOKENS

@@ -1,0 +1,104 @@
+"""What each tool returns. A field that is None is left out of the reply."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+Score = Annotated[float, AfterValidator(lambda score: round(score, 3))]
+Words = Annotated[str | None, BeforeValidator(lambda words: words or None)]
+Verdict = Annotated[
+    Literal["found", "absent", "undetermined"],
+    Field(description="`absent` needs a judge that can read the text to have read all of it"),
+]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(from_attributes=True, defer_build=True)
+
+
+class Place(Part):
+    path: str = Field(description="Usable as it stands in a later call")
+    start_line: int = Field(description="From 1")
+    end_line: int = Field(description="Inclusive")
+    start_char: int = Field(description="From 0, with every line end as one character")
+    end_char: int = Field(description="Exclusive")
+    page: int | None = Field(None, description="Where the format has pages or slides")
+    location: Words = Field(None, description="Heading, slide, sheet or cell")
+
+
+class Peak(Place):
+    score: Score = Field(description="Higher is better; compare within one reply only")
+
+
+class Passage(Peak):
+    text: str = Field(
+        description="A verbatim slice of at most 1,200 bytes, unless effort is `paper`"
+    )
+
+
+class Skipped(Part):
+    path: str
+    reason: str
+
+
+class Cost(Part):
+    document_tokens: int = Field(description="Exact up to 4 million characters, sampled beyond")
+    model_tokens: int = Field(description="Read by the judge and the reader, over all polls")
+    probes: int
+    cached_probes: int
+
+
+class Reply(Part):
+    status: Literal["complete", "partial"] = Field(description="`partial`: call again")
+    seconds_left: int | None = Field(None, description="When partial, once the speed is known")
+    note: Words = Field(None, description="What to do next")
+
+
+class Judged(Reply):
+    model: str
+    coverage: float = Field(description="The share of the text that the judge has read, 0 to 1")
+    skipped: list[Skipped] = Field(description="What was not read; summarised when there is much")
+    cost: Cost
+
+
+class Map(Part):
+    question: str
+    map_id: str = Field(description="Resources `periscope://map/ID.json` and `ID.png`")
+    chunks: int
+    side: int = Field(description="K of the largest grid")
+    verdict: Verdict
+    peaks: list[Peak] = Field(description="Best first")
+
+
+class Maps(Judged):
+    maps: list[Map] = Field(description="One for each question")
+
+
+class Evidence(Judged):
+    verdict: Verdict
+    passages: list[Passage] = Field(description="Best first; the nearest leads if none was found")
+
+
+class RankedDocument(Part):
+    path: str
+    score: Score
+    passage: Passage
+    copies: Annotated[list[str] | None, BeforeValidator(lambda paths: paths[:3] or None)] = Field(
+        None, description="Other paths with the same content (up to three)"
+    )
+
+
+class Ranking(Judged):
+    documents: list[RankedDocument] = Field(description="Best first")
+
+
+class Choice(Judged):
+    answer: str | None = Field(None, description="The option's text, only when confident")
+    probabilities: list[Annotated[float, AfterValidator(lambda p: round(p, 5))]] = Field(
+        description="In the options' order; empty while partial"
+    )
+    passages: list[Passage] = Field(description="The evidence, best first")
+
+
+class Excerpt(Place, Reply):
+    text: str
