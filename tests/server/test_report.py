@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from math import nan
 
@@ -104,7 +105,10 @@ def test_cells_follow_the_colour_scheme_and_unread_ones_are_hatched(show):
     page = show(map_of(grid_of(4), {0: 12, 1: nan}))
     for scheme, ramp in (("dark", DARK), ("light", LIGHT)):
         page.emulate_media(color_scheme=scheme)
-        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        # The legend is repainted with the map, some frames later.
+        expect(page.locator("#ramp")).to_have_attribute(
+            "style", re.compile(re.escape(str(ramp[-1])))
+        )
         assert page.evaluate(UNDER_CURSOR) == [list(ramp[-1])] * 6
     page.keyboard.press("ArrowRight")
     expect(page.locator("#score")).to_have_text("unread")
