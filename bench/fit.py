@@ -47,7 +47,7 @@ async def sample(periscope: AsyncPeriscope, case: cases.Case, count: int = LEADS
         found.gold.extend(case.overlaps(Hit(lead.chunk, 0).passage(call.corpus)) for lead in leads)
         return Evidence()
 
-    await periscope._run(case.path, "auto", None, Evidence, gather)
+    await periscope.run(case.path, "auto", None, Evidence, gather)
     return found
 
 

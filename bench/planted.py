@@ -1,5 +1,6 @@
 """Sets made by script: sentences planted in novels, wrong stories, and docstrings as questions."""
 
+import argparse
 import ast
 import json
 import random
@@ -96,3 +97,21 @@ def _without_docstrings(source: str) -> tuple[str, list[tuple[str, int, int]]]:
 
     text = "\n".join(line for number, line in enumerate(lines, 1) if number not in dropped)
     return text, [(summary, moved(start), moved(end)) for summary, start, end in functions]
+
+
+def main() -> None:
+    """Write the four sets."""
+    parser = argparse.ArgumentParser(prog="python -m bench.planted", description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--novels", type=Path, nargs="+", required=True)
+    parser.add_argument("--stories", type=Path, required=True, help="a locate set")
+    parser.add_argument("--packages", type=Path, required=True, help="a folder of Python packages")
+    options = parser.parse_args()
+    print(paraphrases(options.novels, options.out / "planted_tuning", held_out=False))
+    print(paraphrases(options.novels, options.out / "planted", held_out=True))
+    print(wrong_documents(options.stories, options.out / "wrong_story"))
+    print(docstrings(options.packages, options.out / "docstrings"))
+
+
+if __name__ == "__main__":
+    main()

@@ -91,7 +91,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
     ) -> Evidence:
         """The passages that answer a question, best first, and a verdict."""
         asked = checks.question(question), checks.top_k(top_k), effort
-        return await self._run(
+        return await self.run(
             paths, effort, watch, Evidence, lambda call: answers.locate(call, *asked)
         )
 
@@ -106,7 +106,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
     ) -> Ranking:
         """The most relevant documents, each with its best passage."""
         asked = checks.question(query, "query"), checks.top_k(top_k), effort
-        return await self._run(
+        return await self.run(
             paths, effort, watch, Ranking, lambda call: answers.rank(call, *asked)
         )
 
@@ -121,7 +121,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
     ) -> Choice:
         """Each option's probability, the answer if it is likely right, and the evidence."""
         asked = checks.question(question), checks.options(options), effort
-        return await self._run(
+        return await self.run(
             paths, effort, watch, Choice, lambda call: answers.choose(call, *asked)
         )
 
@@ -136,7 +136,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
     ) -> Maps:
         """An evidence map for each question, from one pass over the text."""
         asked = checks.questions(questions), checks.options(options) if options else (), effort
-        return await self._run(paths, effort, watch, Maps, lambda call: answers.probe(call, *asked))
+        return await self.run(paths, effort, watch, Maps, lambda call: answers.probe(call, *asked))
 
     async def read_passage(
         self,
@@ -162,7 +162,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         place = (start_line, end_line), page, (start_char, end_char)
         return await anyio.to_thread.run_sync(excerpt, loaded.sources[0], *place, max_tokens)
 
-    async def _run(
+    async def run(
         self,
         given: Inputs,
         effort: Effort,
@@ -170,6 +170,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         kind: type[J],
         answer: Callable[[Call], Awaitable[J]],
     ) -> J:
+        """Load the text, start the judge, and hand both to `answer`. Not a stable interface."""
         checks.effort(effort)
         watch = watch or Watch()
         models = Models(self._shared, watch)

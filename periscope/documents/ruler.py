@@ -1,6 +1,7 @@
 """The one measure of tokens, whatever the engine: tiktoken with GPT-2's vocabulary."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from periscope.hub import prepared
 
 _VOCABULARY = "openai-community/gpt2"
 _PIECE = 20_000  # characters encoded at once: tiktoken panics on a very long run of spaces
+_GAP = re.compile(r"(?<=\S) ")
 _loaded: list[tiktoken.Encoding] = []
 
 
@@ -44,8 +46,13 @@ def ready() -> bool:
 
 
 def _pieces(text: str) -> Iterator[tuple[int, list[int]]]:
-    for start in range(0, len(text), _PIECE):
-        yield start, load().encode_ordinary(text[start : start + _PIECE])
+    start = 0
+    while start < len(text):
+        # Between two words, a cut changes no token.
+        gap = _GAP.search(text, start + _PIECE, start + 2 * _PIECE)
+        end = gap.start() if gap else start + 2 * _PIECE
+        yield start, load().encode_ordinary(text[start:end])
+        start = end
 
 
 def count(text: str) -> int:

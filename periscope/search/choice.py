@@ -39,7 +39,7 @@ def fits_one_read(call: Call, reader: Prober, question: Question) -> bool:
     return call.corpus.tokens <= min(reader.room([question]), _SINGLE_READ)
 
 
-def _selected(call: Call, chunks: Sequence[int], budget: float) -> str:
+def selected(call: Call, chunks: Sequence[int], budget: float) -> str:
     """As many of the chunks as fit, in reading order."""
     taken: list[int] = []
     for chunk in dict.fromkeys(chunks):
@@ -53,7 +53,7 @@ def _selected(call: Call, chunks: Sequence[int], budget: float) -> str:
 async def paper_read(call: Call, reader: Prober, question: Question, found: Findings) -> Decision:
     """The top K chunks with no abstain option. Confident if the direct readout agrees."""
     room = reader.room([question]) if reader is not call.judge else np.inf
-    span = _selected(call, found.selection, room)
+    span = selected(call, found.selection, room)
     [logprobs] = await reader.ask(span, [Question(question.text, question.options, abstain=False)])
     best = int(np.argmax(logprobs))
     agreed = best == np.argmax(found.direct) and found.verdict == "found"
@@ -73,14 +73,14 @@ async def selected_read(
     if fits_one_read(call, reader, question):
         span = corpus.span(range(len(corpus)))
     elif flan:
-        span = _selected(call, chunks, min(reader.room([question]), _FLAN_READ))
+        span = selected(call, chunks, min(reader.room([question]), _FLAN_READ))
     else:
         needed = len(question.options) + 7  # then their neighbours, for context, then the rest
         beside = [
             n for chunk in chunks[:needed] for n in (chunk - 1, chunk + 1) if 0 <= n < len(corpus)
         ]
         budget = min(max(sqrt(_PAPER_CHUNK * corpus.tokens), _LEAST_READ), reader.room([question]))
-        span = _selected(call, chunks[:needed] + beside + chunks[needed:], budget)
+        span = selected(call, chunks[:needed] + beside + chunks[needed:], budget)
     if reader.card.english_only and not (english(span) and english(question.text)):
         return Decision(_by_words(call, question, found), confident=False)
     if flan:

@@ -21,12 +21,14 @@ _NOT_LATIN_SHARE = 0.2  # of the letters: more than quoted names and formulas ma
 _FOREIGN_WORDS = 2  # distinct ones, and more of them than of English ones
 
 
-def english(text: str) -> bool:
-    """False for text that is plainly in another language. Code and logs count as English."""
+def english(text: str, *, code: bool = False) -> bool:
+    """False for text that is plainly in another language. Short names in code look foreign, but are not."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
         if len(_NOT_LATIN.findall(text)) > _NOT_LATIN_SHARE * sum(map(str.isalpha, text)):
             return False
+    if code:
+        return True
     words = [word for word in (text[:1].lower() + text[1:]).split() if word.isalpha()]
     foreign = [word for word in words if word in _FOREIGN]
     return len(set(foreign)) < _FOREIGN_WORDS or len(foreign) <= sum(w in _ENGLISH for w in words)

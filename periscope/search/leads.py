@@ -76,7 +76,7 @@ def _judged(call: Call, inquiry: Inquiry) -> Scores:
     if call.judge.card.english_only:
         for chunk in set(np.flatnonzero(~np.isnan(judged)).tolist()) - inquiry.checked:
             inquiry.checked.add(chunk)
-            if not legible(call, call.corpus.text(chunk)):
+            if not legible(call, chunk):
                 inquiry.foreign.add(chunk)
         judged[list(inquiry.foreign)] = by_words[list(inquiry.foreign)]
     return judged

@@ -120,8 +120,8 @@ class Schedule:
         corpus = self.call.corpus
         spread = range(0, len(corpus), len(corpus) // _LANGUAGE_SAMPLE + 1)
         likely = locate(inquiry.scouted.prior.astype(float), _LANGUAGE_SAMPLE)
-        return verdicts.legible(self.call, inquiry.reading.question.text) and any(
-            verdicts.legible(self.call, corpus.text(chunk)) for chunk in (*likely, *spread)
+        return verdicts.understood(self.call, inquiry.reading.question.text) and any(
+            verdicts.legible(self.call, chunk) for chunk in (*likely, *spread)
         )
 
     def _candidates(self, inquiry: Inquiry) -> list[int]:

@@ -14,14 +14,20 @@ WORDS_ONLY = (
 UNSURE = "All the text was read and nothing is clearly evidence: check these leads, or reword the question."
 
 
-def legible(call: Call, text: str) -> bool:
-    """Whether the judge can read this text's language."""
-    return not call.judge.card.english_only or english(text)
+def understood(call: Call, question: str) -> bool:
+    """Whether the judge can read a question's language."""
+    return not call.judge.card.english_only or english(question)
+
+
+def legible(call: Call, chunk: int) -> bool:
+    """Whether the judge can read a chunk's language."""
+    code = call.corpus.source(chunk).document.code
+    return not call.judge.card.english_only or english(call.corpus.text(chunk), code=code)
 
 
 @per_document
 def _foreign_chunks(document: Document) -> int:
-    return sum(not english(chunk) for chunk in document.chunks())
+    return sum(not english(chunk, code=document.code) for chunk in document.chunks())
 
 
 def nothing_found(call: Call) -> tuple[Verdict, str]:
@@ -39,7 +45,7 @@ def nothing_found(call: Call) -> tuple[Verdict, str]:
 
 def of_grid(call: Call, question: str, peak: int, score: float) -> tuple[Verdict, str]:
     """The published method's verdict: whether the map's peak is above zero."""
-    if not (legible(call, question) and legible(call, call.corpus.text(peak))):
+    if not (understood(call, question) and legible(call, peak)):
         return "undetermined", f"This model reads English only; {_OTHER_MODEL}."
     return ("found", "") if score > 0 else nothing_found(call)
 

@@ -1,0 +1,33 @@
+"""`python -m bench.timing NAME NOVEL`"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import anyio
+
+from bench.timing import books, interfaces, scale, servers
+
+_RUNS = (
+    books.first,
+    books.polls,
+    books.edits,
+    books.fidelity,
+    books.share,
+    scale.long,
+    scale.stdlib,
+    servers.questions,
+    servers.overhead,
+    interfaces.table,
+)
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m bench.timing")
+    names = parser.add_subparsers(required=True)
+    for run in _RUNS:
+        sub = names.add_parser(run.__name__, help=run.__doc__)
+        sub.add_argument("novel", type=Path, help="a novel, as UTF-8 text")
+        sub.set_defaults(run=run)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as work:
+        anyio.run(options.run, options.novel.resolve(), Path(work).resolve())

@@ -1,0 +1,74 @@
+"""Time and memory on very long text, and on very many files."""
+
+import shutil
+import sysconfig
+import time
+from pathlib import Path
+
+import anyio
+import bm25s
+import Stemmer
+
+from bench.timing import inputs
+from bench.timing.harness import served
+
+
+async def long(novel: Path, work: Path) -> None:
+    """A 20 MB text, a 200 MB log, 20,000 files and a ranking of 500."""
+    for name, path, facts in (
+        ("20 MB text", inputs.long_text(novel, work / "text.txt", 20), inputs.FACTS),
+        ("200 MB log", inputs.log(work / "service.log", 200), inputs.LOG_FACTS),
+        ("20,000 files", inputs.many_files(novel, work / "many", 20_000, 2000), inputs.FACTS),
+    ):
+        async with served(work) as server:
+            for label, (question, fact) in zip(("first", "next"), facts.items(), strict=True):
+                timed = await server.locate(path, question)
+                print(
+                    f"{name}, {label}: {timed.seconds:.1f} s, right {fact in timed.best}, {server.peak_mb():.0f} MB"
+                )
+            timed = await server.locate(path, "Who composed the opera Carmen?")
+            print(
+                f"{name}, no answer: {timed.seconds:.1f} s, {timed.polls} poll, {timed.reply['verdict']}, {server.peak_mb():.0f} MB"
+            )
+    folder = inputs.many_files(novel, work / "ranked", 500, 20_000)
+    async with served(work) as server:
+        timed = await server.call(
+            "rank_documents", paths=[str(folder)], query=next(iter(inputs.FACTS))
+        )
+        right = timed.reply["documents"][0]["path"].endswith("333.txt")
+        print(f"500 files, ranked: {timed.seconds:.1f} s, right {right}, {server.peak_mb():.0f} MB")
+
+
+async def stdlib(_: Path, work: Path) -> None:
+    """Twenty questions on a copy of Python's standard library, beside plain bm25s."""
+    folder = work / "stdlib"
+    left_out = shutil.ignore_patterns("site-packages", "__pycache__")
+    shutil.copytree(sysconfig.get_path("stdlib"), folder, ignore=left_out)
+    started = time.perf_counter()
+    texts = [file.read_text(encoding="utf-8", errors="replace") for file in folder.rglob("*.py")]
+    tokens = bm25s.tokenize(texts, stemmer=Stemmer.Stemmer("english"), show_progress=False)
+    bm25s.BM25().index(tokens, show_progress=False)
+    print(f"bm25s reads and indexes {len(texts):,} files in {time.perf_counter() - started:.1f} s")
+    lines = Path(__file__).with_name("stdlib.tsv").read_text(encoding="utf-8").splitlines()
+    glob = folder / "**" / "*.py"
+    async with served(folder, "--embed-seconds", 3600) as server:
+        for label, ending in (("cold", "?"), ("known", " ?")):  # asked anew, not from the cache
+            hits, seconds = 0, []
+            for question, gold in (line.split("\t") for line in lines):
+                timed = await server.locate(glob, question.removesuffix("?") + ending)
+                paths = [Path(passage["path"]) for passage in timed.reply["passages"][:3]]
+                hits += folder / gold in paths
+                seconds.append(timed.seconds)
+            rest = sorted(seconds[1:])
+            print(
+                f"{label}: {hits} of {len(lines)}; first {seconds[0]:.1f} s, median of the rest {rest[len(rest) // 2]:.1f} s",
+                flush=True,
+            )
+            if label == "cold":
+                print(f"embedded in {await server.idle():.0f} s")
+        added = "\n\ndef brew_tea(leaves):\n    # Steep the tea leaves for four minutes.\n    return leaves\n"
+        await anyio.Path(folder / "this.py").write_text(added, encoding="utf-8")
+        timed = await server.locate(glob, "How long are the tea leaves steeped?")
+        print(
+            f"after an edit: {timed.seconds:.1f} s, right {'brew_tea' in timed.best}, {server.peak_mb():.0f} MB"
+        )

@@ -1,0 +1,56 @@
+"""On a model server at PERISCOPE_URL: what many questions in one pass save, and our own overhead."""
+
+import os
+import re
+import time
+from importlib import import_module
+from pathlib import Path
+
+import httpx2
+
+from bench.timing import inputs
+from bench.timing.books import QUESTIONS
+from bench.timing.harness import served
+
+
+def _computed(url: str) -> float:
+    """Prompt tokens that vLLM has not found in its prefix cache, by its own counters."""
+    metrics = httpx2.get(f"{url}/metrics", trust_env=False).text
+
+    def total(name: str) -> float:
+        return sum(map(float, re.findall(rf"(?m)^vllm:{name}_total\S* (\S+)$", metrics)))
+
+    return total("prompt_tokens") - total("prefix_cache_hits")
+
+
+async def questions(novel: Path, work: Path) -> None:
+    """Eight questions in one call, then one at a time. Give vLLM a KV cache under 30,000 tokens."""
+    url, path = os.environ["PERISCOPE_URL"], work / "part.txt"
+    path.write_text(novel.read_text(encoding="utf-8")[:135_000], encoding="utf-8")
+    asked, computed = [*QUESTIONS, "Where is the ball held?"], []
+    for calls in ([asked], [[question] for question in asked]):
+        async with served(work) as server:
+            before, seconds = _computed(url), 0.0
+            for batch in calls:
+                timed = await server.call("probe_document", paths=[str(path)], questions=batch)
+                seconds += timed.seconds
+            computed.append(_computed(url) - before)
+            side, tokens = timed.reply["maps"][0]["side"], timed.reply["cost"]["document_tokens"]
+            print(
+                f"{len(calls)} calls: {computed[-1]:,.0f} tokens computed in {seconds:.0f} s; {tokens:,} tokens in {side} columns",
+                flush=True,
+            )
+    print(f"ratio {computed[0] / computed[1]:.3f}")
+
+
+async def overhead(novel: Path, work: Path) -> None:
+    """A sweep of a million tokens against a stand-in that reads 10,000 a second."""
+    path = inputs.long_text(novel, work / "text.txt", 2)
+    with import_module("tests.standin").StandIn(tokens_per_second=10_000, window=32_768) as model:
+        async with served(work, "--url", model.url) as server:
+            started = time.perf_counter()
+            await server.locate(path, next(iter(inputs.FACTS)), effort="full")
+            seconds, needed = time.perf_counter() - started, model.computed_tokens / 10_000
+    print(
+        f"{model.computed_tokens:,} tokens in {seconds:.1f} s: {seconds / needed - 1:.1%} over the model's time"
+    )

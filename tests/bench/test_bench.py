@@ -1,0 +1,105 @@
+"""The benchmark, on small files in the published schemas and a stand-in model."""
+
+import json
+
+import pytest
+
+from bench import cases, planted, published
+from bench.__main__ import main
+from periscope import Passage
+from periscope.search import words
+from tests.standin import StandIn
+from tests.texts import ROOT, prose, write
+
+TEXT = prose(30, {12: "The gate is green."})
+OPTIONS = ["red", "green", "blue", "grey"]
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.fixture
+def published_sets(tmp_path):
+    choices = {f"choice_{letter}": option for letter, option in zip("ABCD", OPTIONS, strict=True)}
+    longbench = {
+        "_id": "a",
+        "question": "Which colour is the gate?",
+        "answer": "B",
+        "context": TEXT,
+    } | choices
+    infinite = {
+        "id": 0,
+        "context": TEXT,
+        "input": "Which colour is the gate?",
+        "answer": ["green"],
+        "options": OPTIONS,
+    }
+    documents = [
+        {"id": "gates/1.txt", "content": TEXT},
+        {"id": "other/2.txt", "content": prose(9, seed=1)},
+    ]
+    example = {
+        "id": "0",
+        "query": "green gate",
+        "excluded_ids": ["N/A"],
+        "gold_ids_long": ["gates/1.txt"],
+    }
+    write(tmp_path / "b" / "long_documents" / "pony.jsonl", lines(*documents))
+    write(tmp_path / "b" / "examples" / "pony.jsonl", lines(example))
+    return [
+        f"longbench={write(tmp_path / 'data.json', json.dumps([longbench]))}",
+        f"infinitebench={write(tmp_path / 'longbook_choice_eng.jsonl', lines(infinite))}",
+        f"bright={tmp_path / 'b'}",
+    ]
+
+
+def test_the_papers_three_benchmarks_load(published_sets, tmp_path):
+    loaded = [cases.load(*published.sets(given, tmp_path / "work"))[0] for given in published_sets]
+    for case in loaded[:2]:
+        assert case.fields["options"][case.fields["answer"]] == "green"
+        assert case.path.read_text(encoding="utf-8") == TEXT
+    [relevant] = loaded[2].fields["relevant"]
+    assert (loaded[2].folder / relevant).read_text(encoding="utf-8") == TEXT
+
+
+def test_methods_are_scored_side_by_side(published_sets, tmp_path, monkeypatch, capsys):
+    with StandIn() as model:
+        monkeypatch.setenv("PERISCOPE_URL", model.url)
+        main(
+            [*published_sets[1:], "--methods", "auto,bm25,window", "--work", str(tmp_path / "work")]
+        )
+    rows = [line for line in capsys.readouterr().out.splitlines() if "peak" in line]
+    assert len(rows) == 6
+    assert all("accuracy 1.000" in row or "NDCG@10 1.000" in row for row in rows)
+
+
+def test_a_passage_that_is_too_long_or_claims_too_many_lines_is_a_miss(tmp_path):
+    case = cases.Case(tmp_path, {"gold": [{"path": "a", "start_line": 3, "end_line": 3}]})
+
+    def hit(first, last, text):
+        return case.hit([Passage(str(tmp_path / "a"), first, last, 0, 0, 0, text)], 1)
+
+    assert hit(3, 3, "x") and hit(2, 3, "x\ny")
+    assert not (hit(4, 4, "x") or hit(1, 9, "x") or hit(3, 3, "x" * 1201))
+
+
+def test_ndcg_discounts_by_rank(tmp_path):
+    case = cases.Case(tmp_path, {"relevant": {"a": 1}})
+    assert case.ndcg([str(tmp_path / name) for name in "bca"]) == 0.5
+
+
+def test_no_planted_sentence_shares_a_content_word_with_its_question():
+    for line in (ROOT / "bench" / "paraphrases.tsv").read_text(encoding="utf-8").splitlines():
+        question, sentence = line.split("\t")
+        assert not any(term.find(words.fold(sentence)) for term in words.terms(question)), line
+
+
+def test_a_docstring_becomes_the_question_for_its_functions_lines(tmp_path):
+    code = 'def a():\n    """Short."""\n    pass\n\n\ndef b():\n    """Add up all the open bills."""\n    return 1\n'
+    write(tmp_path / "in" / "pkg" / "__init__.py", code)
+    [case] = cases.load(planted.docstrings(tmp_path / "in", tmp_path / "out"))
+    [gold] = case.fields["gold"]
+    kept = (case.folder / gold["path"]).read_text(encoding="utf-8").split("\n")
+    assert case.question == "Add up all the open bills."
+    assert kept[gold["start_line"] - 1 : gold["end_line"]] == ["def b():", "    return 1"]

@@ -1,0 +1,80 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.clients import PERISCOPE
+from tests.standin import StandIn
+from tests.texts import HANDBOOK, write
+
+
+def run(*arguments, status=0):
+    done = subprocess.run([PERISCOPE, *arguments], capture_output=True, encoding="utf-8")
+    assert done.returncode == status, done.stderr
+    return done.stdout + done.stderr
+
+
+def modules_loaded_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "server", *arguments]
+    report = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in report.splitlines()}
+
+
+def test_help_and_a_cached_answer_load_nothing_heavy():
+    assert not modules_loaded_by("--help") & {"numpy", "pydantic", "mcp"}
+    ask = "locate", "How many pairs of puffins nest there?", HANDBOOK, "--engine", "embedded"
+    assert "ctranslate2" in modules_loaded_by(*ask)
+    assert not modules_loaded_by(*ask) & {"ctranslate2", "mcp", "torch"}
+
+
+def test_each_command_prints_its_reply(tmp_path, monkeypatch):
+    with StandIn() as model:
+        monkeypatch.setenv("PERISCOPE_URL", model.url)
+        assert json.loads(run("locate", "puffins", HANDBOOK, "--json"))["verdict"] == "found"
+        assert "(Wildlife," in run("rank", "puffins", HANDBOOK)
+        assert "answer: puffins" in run(
+            "answer", "Which bird?", HANDBOOK, "-o", "emus", "-o", "puffins"
+        )
+        report = tmp_path / "map.html"
+        assert "verdict: absent" in run(
+            "probe", "puffins", HANDBOOK, "-q", "emus", "--report", report
+        )
+    assert "<html" in report.read_text(encoding="utf-8")
+
+
+def test_a_document_cannot_steer_the_terminal(tmp_path):
+    assert "\x1b" not in run(
+        "read", write(tmp_path / "a.log", "plain text \x1b[2J and more of it\n")
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["locate", "Why?", "missing.txt"], "missing.txt does not exist"),
+        (["locate", "Why?", HANDBOOK, "--cache-mb", "lots"], "whole number"),
+        (["serve", "missing"], "is not a folder"),
+    ],
+)
+def test_an_error_is_one_line(arguments, message):
+    [line] = run(*arguments, status=1).splitlines()
+    assert message in line
+
+
+def test_the_cache_can_be_measured_and_cleared():
+    with StandIn() as model:
+        run("locate", "puffins", HANDBOOK, "--url", model.url)
+    assert ": 0 entries" not in run("cache")
+    assert ": 0 entries" in run("cache", "clear")
+
+
+def test_the_doctor_passes_a_sound_engine():
+    report = run("doctor", HANDBOOK.parent, "--engine", "embedded")
+    assert all(word in report for word in ("MiniLM", "tokens a second", str(HANDBOOK.parent)))
+
+
+def test_the_doctor_names_a_model_that_says_yes_to_anything_and_a_server_that_is_down():
+    with StandIn(bias=30) as model:
+        assert "stand-in fails a trivial probe" in run("doctor", "--url", model.url, status=1)
+    assert model.url in run("doctor", "--url", model.url, status=1)

@@ -1,0 +1,34 @@
+import ast
+
+import pytest
+
+from tests.texts import ROOT
+
+FORBIDDEN = {
+    "periscope": ("server", "tools_schema", "bench", "mcp", "mcp_types", "pydantic"),
+    "tools_schema": ("server", "periscope", "bench", "mcp"),
+    "server": ("bench",),
+    "periscope/documents": ("periscope.search", "periscope.engines"),
+    "periscope/engines": ("periscope.search", "periscope.documents", "periscope.method"),
+    "periscope/search": ("periscope.aio", "periscope.answers"),
+}
+
+
+def imports(folder):
+    for file in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("folder", FORBIDDEN)
+def test_imports_point_one_way(folder):
+    banned = tuple(f"{name}." for name in FORBIDDEN[folder])
+    assert [name for name in imports(folder) if f"{name}.".startswith(banned)] == []
+
+
+def test_the_method_is_pure_numpy():
+    own = {name.split(".")[0] for name in imports("periscope/method") if ".method." not in name}
+    assert own <= {"numpy", "collections", "dataclasses", "itertools", "math"}
