@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from bench import cases
 from periscope import AsyncPeriscope, Evidence
+from periscope.search.calibration import Cues, peak
 from periscope.search.call import Call
 from periscope.search.findings import Hit
 from periscope.search.goal import Goal
@@ -23,6 +24,7 @@ from periscope.search.schedule import Schedule
 
 LEADS = 10
 LEAD = ("words", "judge", "zoom", "meaning", "standout")
+STRENGTH = ("words", "judge", "meaning", "standout", "second")
 CLOSE_CALL = (*LEAD, "second", "likelihood")
 
 
@@ -71,17 +73,38 @@ def fit(sets: Sequence[Sequence[Sample]], names: Sequence[str]) -> NDArray[np.fl
     return np.asarray(weights / scale)
 
 
+def fit_strength(sets: Sequence[Sequence[Sample]], present: Sequence[bool]) -> NDArray[np.float64]:
+    """Logistic regression of whether the answer is in the text, by Newton's method."""
+    peaks = [peak([Cues(**cues) for cues in one.cues], 8) for group in sets for one in group]
+    cues = np.array([[*(getattr(one, name) for name in STRENGTH), 1] for one in peaks])
+    sizes = [len(group) for group in sets]
+    truth = np.repeat(present, sizes)
+    share = np.repeat(1 / np.array(sizes), sizes) / np.where(
+        truth, sum(present), present.count(False)
+    )
+    weights = np.zeros(cues.shape[1])
+    for _ in range(30):
+        chance = 1 / (1 + np.exp(-cues @ weights))
+        curvature = (cues.T * share * chance * (1 - chance)) @ cues
+        weights += np.linalg.solve(curvature, cues.T @ (share * (truth - chance)))
+    return weights[:-1]
+
+
 async def main() -> None:
     """Print the weights."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="+", type=Path)
+    parser.add_argument(
+        "sets", nargs="+", type=Path, help="a set with no gold is of absent answers"
+    )
+    loaded = [cases.load(folder, "tuning") for folder in parser.parse_args().sets]
     async with AsyncPeriscope(cache_dir=".bench/cache", embed_seconds=0) as periscope:
-        sets = [
-            [await sample(periscope, case) for case in cases.load(folder, "tuning")]
-            for folder in parser.parse_args().sets
-        ]
-    for label, names in (("lead", LEAD), ("close_call", CLOSE_CALL)):
-        print(label, *(f"{n}={w:.2f}" for n, w in zip(names, fit(sets, names), strict=True)))
+        sets = [[await sample(periscope, case) for case in group] for group in loaded]
+    present = [bool(group[0].fields["gold"]) for group in loaded]
+    fits = [("lead", LEAD, fit(sets, LEAD)), ("close_call", CLOSE_CALL, fit(sets, CLOSE_CALL))]
+    if not all(present):
+        fits.append(("strength", STRENGTH, fit_strength(sets, present)))
+    for label, names, weights in fits:
+        print(label, *(f"{name}={w:.2f}" for name, w in zip(names, weights, strict=True)))
 
 
 if __name__ == "__main__":

@@ -50,12 +50,7 @@ async def rank(call: Call, query: str, top_k: int, effort: Effort) -> Ranking:
             RankedDocument(passage.path, hit.score, passage, call.corpus.source(hit.chunk).copies)
             for hit, passage in zip(found.hits, _passages(call, found), strict=True)
         )
-        note = (
-            "No document seems relevant; these are the nearest."
-            if found.verdict == "absent"
-            else found.note
-        )
-        return Ranking(documents=documents, **_account(call, findings, note))
+        return Ranking(documents=documents, **_account(call, findings, found.note))
 
     return result(await _search(call, [query], Goal("rank", effort, top_k), result))
 

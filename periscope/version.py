@@ -1,5 +1,16 @@
-"""The part of every cached map's key that stands for this code."""
+"""The part of a cache key that stands for our own code, so that no upgrade can leave it stale."""
 
-# Raise this with any change to chunking, the scout, the schedule or the readouts. Weights and
-# thresholds, prompts and models are in the key by themselves.
-SEARCH = 1
+import hashlib
+from pathlib import Path
+
+
+def _digest(*patterns: str) -> str:
+    files = (file for pattern in patterns for file in sorted(Path(__file__).parent.glob(pattern)))
+    return hashlib.sha1(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+_CHUNKING = "documents/chunking.py", "documents/document.py"
+EMBEDDING = _digest(*_CHUNKING, "search/meaning.py")
+SEARCH = _digest(
+    *_CHUNKING, "documents/corpus.py", "documents/ruler.py", "method/*.py", "search/*.py"
+)

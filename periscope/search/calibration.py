@@ -1,10 +1,11 @@
 """What is known about each judge: how to weigh its scores, and when to believe them.
 
-Figures fitted to one model are never applied to another. Weights come from `python -m bench.fit`,
-a softmax regression on the tuning cases; thresholds from the tuning part of `python -m bench.checks`.
+Figures fitted to one model are never applied to another. The weights are regressions on the tuning
+cases (`python -m bench.fit`), rounded. The thresholds are where 83% of questions asked of the wrong
+story are absent and 6% are found.
 """
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from periscope.engines.embedded.engine import JUDGE, READER
@@ -34,6 +35,17 @@ class Cues:
         return sum(cue * getattr(weights, name) for name, cue in vars(self).items())
 
 
+def peak(leads: Sequence[Cues], witnesses: int) -> Cues:
+    """The highest value of each cue. Only the first `witnesses` have had a second opinion."""
+    return Cues(
+        words=max(lead.words for lead in leads),
+        judge=max(lead.judge + lead.zoom for lead in leads),
+        meaning=max(lead.meaning for lead in leads),
+        standout=max(lead.standout for lead in leads),
+        second=max(lead.second for lead in leads[:witnesses]),
+    )
+
+
 @dataclass(frozen=True)
 class Calibration:
     """The defaults are the method's own: the judge decides, at zero log-odds."""
@@ -44,12 +56,12 @@ class Calibration:
     """Ranks the best leads again, with flan-t5's cues, when no one of them is clearly first."""
     sure: float = 0
     """A judge's score at which the search ends, with no need of the other models."""
-    strength: Cues = Cues(judge=1, zoom=1)
-    """How strongly a lead is evidence, on the scale of the next two."""
+    strength: Cues = Cues(judge=1)
+    """Weighs the highest value of each cue among the leads, for the next three thresholds."""
+    decisive: float = 0
+    """Above this the search ends, even before meanings have been compared."""
     found: float = 0
     absent: float = 0
-    odd_one_out: float = math.inf
-    """A standout at which a text is not called absent, whatever the strength."""
     document: float = 0.5
     """The weight of a document's own BM25 in a ranking."""
     by_options: bool = True
@@ -65,30 +77,30 @@ class Calibration:
 
 _MEASURED = {
     JUDGE: Calibration(
-        lead=Cues(words=2.6, judge=0.24, zoom=0.1, meaning=4, standout=10),
+        lead=Cues(words=2.6, judge=0.27, zoom=0.3, meaning=3.8, standout=6),
         close_call=Cues(
-            words=2.2, judge=0.04, zoom=0.05, meaning=3.3, standout=10, second=0.83, likelihood=0.14
+            words=2.5, judge=0.03, zoom=0.04, meaning=3.2, standout=5.3, second=0.9, likelihood=0.14
         ),
         sure=2.5,
-        strength=Cues(judge=1, zoom=1, second=2, standout=40),
-        found=2,
-        absent=-1,
-        odd_one_out=0.08,
+        # Meaning counts against: a text on the same topic raises the judge's score without answering.
+        strength=Cues(words=0.85, judge=0.4, meaning=-6.7, standout=10.5, second=1.1),
+        decisive=-0.7,
+        found=-1.4,
+        absent=-2.8,
         document=4,
         by_options=False,
         candidates=48,
     ),
     READER: Calibration(
-        lead=Cues(words=2.6, judge=1.0, meaning=4, standout=10),
-        close_call=Cues(words=2.2, judge=0.85, meaning=3.5, standout=10, likelihood=0.14),
-        sure=0.5,
-        strength=Cues(judge=1, standout=10),
-        found=1.2,
-        absent=-0.5,
-        odd_one_out=0.08,
+        lead=Cues(words=2.9, judge=1.1, meaning=3.8, standout=6.8),
+        close_call=Cues(words=2.3, judge=0.9, meaning=2.3, standout=4.5, likelihood=0.12),
+        strength=Cues(words=2.8, judge=1.25, standout=16),
+        decisive=5,
+        found=5,
+        absent=2.5,
         document=4,
         by_options=False,
-        candidates=16,
+        candidates=14,
     ),
 }
 

@@ -1,5 +1,6 @@
 """From a question's leads to its findings: hits, a verdict, and chunks for the selected read."""
 
+import math
 from collections.abc import Sequence
 
 import anyio
@@ -9,6 +10,7 @@ from periscope.method import readouts
 from periscope.method.readouts import Scores, locate
 from periscope.results import Verdict
 from periscope.search import verdicts
+from periscope.search.calibration import peak
 from periscope.search.call import Call
 from periscope.search.findings import Findings, Hit, tabulate
 from periscope.search.goal import Goal
@@ -25,7 +27,7 @@ from periscope.search.scout import Prior
 
 _SHORTLIST = 12  # leads looked at closely; on the tuning cases, more added nothing
 _NEAREST = 6  # more, for having the sentences nearest in meaning
-_WITNESSES = 3  # leads that the verdict rests on
+_WITNESSES = 8  # leads that get a second opinion for the verdict
 _REPEAT = 1.0  # taken off a lead for each better one in the same file, so that others are seen
 _SELECTABLE = 2000  # more chunks than any selected read takes
 
@@ -64,38 +66,29 @@ def is_sure(call: Call, inquiry: Inquiry) -> bool:
     return any(score > call.calibration.sure for score in best)
 
 
-async def _strength(call: Call, inquiry: Inquiry, goal: Goal) -> float:
-    witnesses = [lead for lead in inquiry.leads if lead.legible]
-    if call.calibration.strength.second:
-        witnesses = witnesses[:_WITNESSES]
-        if goal.readout != "rank":  # which gives no verdict
-            await second_opinion(call, inquiry.reading.question.text, witnesses, likelihood=False)
-    return max((lead.cues @ call.calibration.strength for lead in witnesses), default=-np.inf)
-
-
-async def is_found(call: Call, inquiry: Inquiry, goal: Goal) -> bool:
-    """Whether the leads are evidence, with a second opinion where the judge is not sure."""
-    if is_sure(call, inquiry) and not call.judge.card.generative:
-        return True
-    return await _strength(call, inquiry, goal) > call.calibration.found
+async def strength(call: Call, inquiry: Inquiry) -> float:
+    """How strongly the leads are evidence, with a second opinion where the judge is not sure."""
+    weights = call.calibration.strength
+    leads = [lead for lead in inquiry.leads if lead.legible]
+    if weights.second and is_sure(call, inquiry):
+        return math.inf
+    await second_opinion(call, inquiry.reading.question.text, leads[:_WITNESSES], likelihood=False)
+    return peak([lead.cues for lead in leads], _WITNESSES) @ weights if leads else -math.inf
 
 
 async def _verdict(call: Call, inquiry: Inquiry, goal: Goal, seconds: float) -> tuple[Verdict, str]:
-    known, reading = call.calibration, inquiry.reading
-    if inquiry.words_only or not inquiry.leads[0].legible:
-        if inquiry.words_only or inquiry.scouted.cover[inquiry.leads[0].chunk]:
-            return "undetermined", verdicts.WORDS_ONLY
-    elif await is_found(call, inquiry, goal):
+    known, reading, best = call.calibration, inquiry.reading, inquiry.leads[0]
+    if inquiry.words_only or (not best.legible and inquiry.scouted.cover[best.chunk]):
+        return "undetermined", verdicts.WORDS_ONLY
+    if goal.readout == "rank":
+        return "undetermined", verdicts.too_long(seconds) if seconds else ""
+    evidence = await strength(call, inquiry)
+    if evidence > known.found:
         return "found", ""
     if not reading.read.all():
         return "undetermined", verdicts.too_long(seconds) if seconds else ""
-    doubtful = (
-        await _strength(call, inquiry, goal) > known.absent
-        or any(lead.cues.standout > known.odd_one_out for lead in inquiry.leads)
-        # A row and a column may hold evidence that no chunk holds alone.
-        or (reading.evidence() / 2 > known.found).any()
-    )
-    if doubtful:
+    # A row and a column may hold evidence that no chunk holds alone.
+    if evidence > known.absent or (reading.evidence() > 0).any():
         return "undetermined", verdicts.UNSURE
     return await anyio.to_thread.run_sync(verdicts.nothing_found, call)
 
@@ -110,8 +103,10 @@ async def conclude(
     verdict, note = await _verdict(call, inquiry, goal, seconds)
     if goal.readout == "rank":
         ranked = _by_document(call, inquiry)
+    elif verdict == "absent":
+        ranked = _varied(call, inquiry.leads)
     else:
-        ranked = _varied(call, await settle(call, reading.question.text, inquiry.leads))
+        ranked = _varied(call, await settle(call, inquiry, sure=is_sure(call, inquiry)))
     hits = [tighten(call, inquiry, lead, score) for lead, score in ranked[: goal.count]]
     selection = _selection(call, inquiry, ranked, options) if goal.readout == "select" else []
     table = tabulate(reading) if goal.readout == "map" else []

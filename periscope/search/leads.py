@@ -20,15 +20,15 @@ from periscope.search.scout import Scouted
 from periscope.search.verdicts import legible
 
 # Chosen on the tuning cases, as the least work that lost nothing.
-_CLEAR_LEAD = 2.5  # a lead this far ahead of the next needs no second opinion
-_CONTENDERS, _CONTENDING = 8, 4.0  # how many get one, and how far behind they may be
+# How many leads contend for first place, and how far behind they may be: by whether the judge is sure.
+_CONTENDERS = {True: (5, 2.5), False: (10, 5.0)}
 _BACKGROUND, _ORDINARY = 6, 0.08  # a sentence stands out by this much above the sixth nearest
 _FEW_LEADS_BACKGROUND = 0.35  # stands in for the sixth nearest in a very short text
 _CARRIES = 1.0  # a sentence that scores this much above its chunk is the evidence by itself
 _RELEVANT = 5.0  # sentences within this of the best one stay in the passage
-# For a chunk in a language that the judge cannot read, the share of the question's words that it
-# has is mapped onto the range of a typical judge's scores.
-_NO_WORDS, _ALL_WORDS = -8.0, 2.0
+# For a chunk in a language that the judge cannot read, how well its words match is mapped
+# onto the usual range of a judge's scores, and of cosines.
+_NO_WORDS, _ALL_WORDS, _ALL_WORDS_MEANING = -8.0, 2.0, 0.6
 
 
 @dataclass
@@ -69,7 +69,8 @@ def first_look(call: Call, inquiry: Inquiry) -> Scores:
 
 
 def _judged(call: Call, inquiry: Inquiry) -> Scores:
-    by_words = _NO_WORDS + (_ALL_WORDS - _NO_WORDS) * inquiry.scouted.cover.astype(np.float64)
+    match = (inquiry.scouted.cover + inquiry.scouted.bm25).astype(np.float64) / 2
+    by_words = _NO_WORDS + (_ALL_WORDS - _NO_WORDS) * match
     if inquiry.words_only:
         return by_words
     judged: Scores = inquiry.reading.alone.max(axis=1)
@@ -100,7 +101,8 @@ async def examine(call: Call, inquiry: Inquiry, chunks: Sequence[int]) -> list[L
 
     async def look(lead: Lead) -> None:
         if not lead.legible:
-            lead.cues = replace(lead.cues, meaning=0.6 * float(inquiry.scouted.cover[lead.chunk]))
+            match = (lead.cues.judge - _NO_WORDS) / (_ALL_WORDS - _NO_WORDS)
+            lead.cues = replace(lead.cues, meaning=_ALL_WORDS_MEANING * match)
             return
         if vector is not None:
             meaning, lead.nearest = await meanings.of_chunk(lead.text, vector)
@@ -145,14 +147,17 @@ async def second_opinion(
     await each(leads, ask, flan.card.in_flight)
 
 
-async def settle(call: Call, question: str, leads: list[Lead]) -> list[Lead]:
+async def settle(call: Call, inquiry: Inquiry, *, sure: bool) -> list[Lead]:
     """Where no lead is clearly first, rank the contenders again with flan-t5's help."""
-    weights = call.calibration.close_call
-    if not weights or len(leads) < 2 or leads[0].score - leads[1].score > _CLEAR_LEAD:
-        return leads
-    contenders = [x for x in leads[:_CONTENDERS] if x.score > leads[0].score - _CONTENDING]
+    weights, leads, question = (
+        call.calibration.close_call,
+        inquiry.leads,
+        inquiry.reading.question.text,
+    )
+    count, behind = _CONTENDERS[sure or call.judge.card.generative]
+    contenders = [lead for lead in leads[:count] if lead.score > leads[0].score - behind]
     judged = [lead for lead in contenders if lead.legible]
-    if len(judged) < 2 or not leads[0].legible:
+    if not weights or len(judged) < 2 or not leads[0].legible:
         return leads
     await second_opinion(call, question, judged, likelihood=True)
     # The last of them keeps the last one's score, so that all stay ahead of the other leads.

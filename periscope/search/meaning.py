@@ -15,7 +15,7 @@ from periscope.engines.embedded.embedder import WIDTH, Embedder
 from periscope.engines.embedded.runtime import IN_FLIGHT
 from periscope.engines.protocol import Report
 from periscope.search.prober import each
-from periscope.version import SEARCH
+from periscope.version import EMBEDDING
 
 MAX_CHARACTERS = 64_000_000  # of one call's text; its vectors take about three times as many bytes
 _ROW = np.dtype([("chunk", "<i4"), ("length", "<i4"), ("vector", "i1", WIDTH)])
@@ -109,7 +109,7 @@ class Meanings:
         return vectors
 
     def _key(self, document: Document) -> bytes:
-        return key(SEARCH, self._identity, document.digest)
+        return key(EMBEDDING, self._identity, document.digest)
 
 
 def _cosines(rows: Rows, question: NDArray[np.float32]) -> tuple[NDArray[np.float32], ...]:

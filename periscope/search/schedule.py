@@ -95,7 +95,7 @@ class Schedule:
         if everything := full or self.pace.planned(self._whole * len(self._open)) <= QUICK_SECONDS:
             await self._sweep()
         if not full:
-            await self._close(sure=True)
+            await self._close(judge_only=True)
         if self.call.calibration.embeds and self._open:
             await self._compare_meanings(full)
         if not everything:
@@ -104,17 +104,20 @@ class Schedule:
         if self.goal.readout == "rank" and self.call.judge.card.generative and not everything:
             await self._probe_shortlist()
 
-    async def _close(self, *, sure: bool = False) -> None:
+    async def _close(self, *, judge_only: bool = False) -> None:
         """Stop reading for the questions that have their evidence."""
-        still = []
-        for inquiry in self._open:
-            await review(self.call, inquiry, self.goal)
-            if sure:
-                done = conclusions.is_sure(self.call, inquiry)
-            else:
-                done = await conclusions.is_found(self.call, inquiry, self.goal)
-            still += [] if done else [inquiry]
-        self._open = still
+        self._open = [x for x in self._open if not await self._settled(x, judge_only=judge_only)]
+
+    async def _settled(self, inquiry: Inquiry, *, judge_only: bool) -> bool:
+        call, known = self.call, self.call.calibration
+        await review(call, inquiry, self.goal)
+        if conclusions.is_sure(call, inquiry):
+            return True
+        if self.goal.readout == "rank" and known.embeds:
+            # A ranking has no verdict to earn, so it is done once every sentence has been compared.
+            return inquiry.likeness is not None
+        enough = known.found if inquiry.likeness else known.decisive
+        return not judge_only and await conclusions.strength(call, inquiry) > enough
 
     def _can_read(self, inquiry: Inquiry) -> bool:
         corpus = self.call.corpus
@@ -242,9 +245,9 @@ class Schedule:
             reading = inquiry.reading
             evidence = reading.evidence() + 1e-3 * inquiry.scouted.prior
             alone = reading.alone.max(axis=1)
-            found = np.sort(alone[alone > self.call.calibration.absent])[::-1]
+            found = np.sort(alone[alone > 0])[::-1]
             if rounds:  # after the first, only cells that could still displace a hit
-                floor = found[wanted - 1] if len(found) >= wanted else self.call.calibration.absent
+                floor = found[wanted - 1] if len(found) >= wanted else 0
                 evidence[(evidence / 2 <= floor) | (len(found) >= 2 * wanted)] = np.nan
             evidence[~np.isnan(alone)] = np.nan
             return [int(chunk) for chunk in locate(evidence, step)]

@@ -62,6 +62,9 @@ class Scouted:
 
     prior: Prior
     cover: Prior
+    """The share of the question's words, by rarity, that it has."""
+    bm25: Prior
+    """As a share of the best chunk's."""
     documents: Prior
     """For each source: its BM25 as a whole, as a share of the best one's."""
     terms: dict[words.Term, float]
@@ -91,7 +94,7 @@ def scout(corpus: Corpus, question: str) -> Scouted:
     bm25 /= bm25.max() or 1
     prior = _BM25 * bm25 + (_COVER * cover + labels) / total + _NEARBY * _nearby(bm25, corpus)
     prior += _LENGTH * np.log(np.minimum(lengths, 600) / 600)
-    return Scouted(prior.astype(np.float32), cover / total, whole / (whole.max() or 1), terms)
+    return Scouted(prior.astype(np.float32), cover / total, bm25, whole / (whole.max() or 1), terms)
 
 
 def _nearby(values: Prior, corpus: Corpus) -> Prior:

@@ -26,7 +26,7 @@ def map_keys(call: Call, questions: Sequence[str], goal: Goal) -> list[bytes]:
         [source.document.digest for source in sources],
         # Paths inform the scout only where there is more than one.
         [source.name for source in sources] if len(sources) > 1 and goal.effort != "paper" else [],
-        (card.identity, card.window, repr(call.calibration), repr(goal)),
+        (card.identity, card.window, repr(goal)),
         [hub.revision(hub.folder_of(name)) for name in helpers],
     )
     return [key(shared.hex(), question) for question in questions]
