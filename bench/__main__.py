@@ -67,10 +67,8 @@ def main(argv: Sequence[str] | None = None) -> None:
                 rows, peak = pool.submit(run, method, chosen, cache).result()
             raw = {case.fields["id"]: row for case, row in zip(chosen, rows, strict=True)}
             (options.work / f"{folder.name}.{method}.json").write_text(json.dumps(raw), "utf-8")
-            print(
-                f"{folder.name:<14}{method:<11}n {len(rows)}  {summary([rows])}  peak {peak:,.0f} MB",
-                flush=True,
-            )
+            head = f"{folder.name:<14}{method:<11}n {len(rows)}"
+            print(f"{head}  {summary([rows])}  peak {peak:,.0f} MB", flush=True)
             totals[method].append(rows)
             if held := [
                 row for case, row in zip(chosen, rows, strict=True) if cases.held_out(case)

@@ -67,7 +67,7 @@ class Case:
 
 
 def load(folder: Path, part: Part = "all", limit: int = 0) -> list[Case]:
-    """A set's cases, spread evenly if limited. A third, by the hash of its id, is never tuned on."""
+    """A set's cases, spread evenly if limited. A third, by a hash of ids, is held out."""
     with (folder / "cases.jsonl").open(encoding="utf-8") as lines:
         cases = [Case(folder.resolve(), json.loads(line)) for line in lines if line.strip()]
     if part != "all":

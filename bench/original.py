@@ -32,7 +32,8 @@ def main(name: str) -> None:
         yes, no = (tokenizer.encode(word)[0] for word in ("yes", "no"))
         return list((logits[:, yes] - logits[:, no]).tolist())
 
-    scores, seconds = {}, []
+    scores: dict[int, float] = {}
+    seconds = []
     with torch.inference_mode():
         for size in (4,) if t5 else (1, 8, 32):
             started = time.perf_counter()

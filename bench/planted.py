@@ -64,7 +64,7 @@ def wrong_documents(source: Path, folder: Path) -> Path:
 
 
 def docstrings(packages: Path, folder: Path, each: int = 25) -> Path:
-    """A function's summary line is the question, and its lines the answer. Docstrings are removed."""
+    """A function's summary is the question and its lines the answer. Docstrings are removed."""
     lines = []
     for package in sorted(path for path in packages.iterdir() if (path / "__init__.py").exists()):
         found = []

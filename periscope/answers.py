@@ -113,7 +113,9 @@ async def choose(call: Call, text: str, options: tuple[str, ...], effort: Effort
 def outdated(result: J, changed: Sequence[str]) -> J:
     """The result, saying that files changed while it was being worked out."""
     which = changed[0] + (f" and {len(changed) - 1:,} more" if changed[1:] else "")
-    note = f"{which} changed or was deleted during the call; this is about the text as it was, so call again."
+    note = (
+        f"{which} changed or was deleted during the call, so this may be out of date: call again."
+    )
     if isinstance(result, Evidence) and result.verdict == "absent":
         return replace(result, verdict="undetermined", note=note)
     return replace(result, note=f"{note} {result.note}".strip())

@@ -1,4 +1,4 @@
-"""Embed what was last asked about while no call is running, so that later questions find it done."""
+"""While no call is running, embed what was last asked about, for the questions to come."""
 
 import logging
 import time

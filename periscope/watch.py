@@ -16,7 +16,7 @@ async def _never() -> bool:
 
 @dataclass
 class Watch:
-    """Pass one to a call, and read it from another task to show progress or take an early result."""
+    """Pass one to a call, and read it from another task for progress or an early result."""
 
     stage: str = "starting"
     """What the call is doing, in words."""
@@ -44,5 +44,5 @@ class Watch:
             best if isinstance(best, kind) else kind(),
             status="partial",
             seconds_left=None if left is None else math.ceil(left),
-            note=f"Still {self.status()}; other passages may exist. Make the same call again to go on.",
+            note=f"Still {self.status()}; other passages may exist. Make the same call again.",
         )

@@ -28,7 +28,7 @@ def validate(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
 
 
 class Call:
-    """The work that a tool call asks for. How long to wait and how much to show are not part of it."""
+    """The work that a tool call asks for. How long to wait and how much to show are apart."""
 
     def __init__(self, periscope: AsyncPeriscope, tool: Tool, arguments: dict[str, Any]) -> None:
         self.kind = _KINDS[tool.name]

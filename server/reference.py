@@ -55,7 +55,7 @@ def _lines() -> Iterator[str]:
     yield "\n## Parts of replies\n\nA Peak is a Passage without `text`."
     for part in _PARTS:
         yield from _table(part.__name__, part)
-    yield "\n## Settings\n\nEach is also a flag (`--cache-dir`) and a Python keyword (`cache_dir=`)."
+    yield "\n## Settings\n\nEach is also a flag (`--cache-dir`) and a keyword (`cache_dir=`)."
     yield "\n| Variable | Default | Meaning |\n|---|---|---|"
     for setting in fields(Settings):
         name, text = f"PERISCOPE_{setting.name.upper()}", setting.metadata["help"]

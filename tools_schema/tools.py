@@ -30,11 +30,11 @@ class Tool:
 _TOOLS = (
     Tool(
         "locate_evidence",
-        "Find the passages that answer a question in long files or whole folders (text, code, logs, "
-        "PDF, Office, HTML, EPUB), even when the wording differs. Use it instead of reading or "
-        "grepping a large file. Returns verbatim passages with path, lines and page, and a verdict: "
-        "found, absent (all was read) or undetermined (passages are leads). Check the passages "
-        "yourself. If status is partial, make the same call again.",
+        "Find the passages that answer a question in long files or whole folders (text, code, "
+        "logs, PDF, Office, HTML, EPUB), even when the wording differs. Use it instead of reading "
+        "or grepping a large file. Returns verbatim passages with path, lines and page, and a "
+        "verdict: found, absent (all was read) or undetermined (passages are leads). Check the "
+        "passages yourself. If status is partial, make the same call again.",
         arguments.LocateEvidence,
         replies.Evidence,
     ),
@@ -47,17 +47,17 @@ _TOOLS = (
     ),
     Tool(
         "answer_choice",
-        "Answer a multiple-choice or yes/no question from files. Returns each option's probability "
-        "and the evidence; `answer` only when the local model is confident. You are the stronger "
-        "reader: check the passages.",
+        "Answer a multiple-choice or yes/no question from files. Returns each option's "
+        "probability and the evidence; `answer` only when the local model is confident. You are "
+        "the stronger reader: check the passages.",
         arguments.AnswerChoice,
         replies.Choice,
     ),
     Tool(
         "probe_document",
         "Read all of the files for several questions in one pass, as for a checklist. Returns for "
-        "each a verdict and the places of its evidence, without text: open them with read_passage. "
-        "For one question, locate_evidence is faster.",
+        "each a verdict and the places of its evidence, without text: open them with "
+        "read_passage. For one question, locate_evidence is faster.",
         arguments.ProbeDocument,
         replies.Maps,
     ),

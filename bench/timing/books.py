@@ -8,17 +8,19 @@ import sys
 import time
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import anyio
 import mcp
 import numpy as np
 
 from bench.timing import inputs
-from bench.timing.harness import served
+from bench.timing.harness import say, served
 from periscope import AsyncPeriscope, Text
 from periscope.documents.chunking import cuts
 from periscope.engines.embedded.engine import JUDGE, READER, Embedded
 from periscope.engines.embedded.flan import prompt
+from periscope.engines.embedded.runtime import Runtime
 from periscope.engines.protocol import Question
 from periscope.search.prober import each
 
@@ -35,7 +37,7 @@ QUESTIONS = (
 
 
 async def first(novel: Path, work: Path) -> None:
-    """From launch to the first answer, for each question in turn. PEER is mcp-local-rag's command."""
+    """From launch to the first answer, for each question. PEER is mcp-local-rag's command."""
     book, firsts = work / "book.txt", []
     book.write_bytes(novel.read_bytes())
     for question in QUESTIONS:
@@ -43,13 +45,13 @@ async def first(novel: Path, work: Path) -> None:
             handshake = server.uptime()
             await server.locate(book, question)
             firsts.append(server.uptime())
-    print(f"handshake {handshake:.2f} s; launch to first answer: {_spread(firsts)}")
+    say("from launch", handshake=handshake, first_answer=firsts)
     async with served(work) as server:
         await server.locate(book, "Who is Mr. Bennet?")
         await server.idle()
         for label in ("new", "repeated"):
             seconds = [(await server.locate(book, question)).seconds for question in QUESTIONS]
-            print(f"{label} question on a known book: {_spread(seconds)}")
+            say(f"{label} question on a known book", seconds=seconds)
     if peer := os.environ.get("PEER"):
         env = os.environ | {
             "BASE_DIR": str(work),
@@ -68,15 +70,11 @@ async def first(novel: Path, work: Path) -> None:
                 result = await client.call_tool(tool, arguments)
                 assert not result.is_error, result
             seconds_taken = time.perf_counter() - started
-        print(
-            f"peer: {seconds_taken:.1f} s, {seconds_taken / statistics.median(firsts):.1f} times our median"
+        say(
+            "peer",
+            seconds=seconds_taken,
+            times_our_median=seconds_taken / statistics.median(firsts),
         )
-
-
-def _spread(seconds: list[float]) -> str:
-    return (
-        f"median {statistics.median(seconds):.3f} s, from {min(seconds):.3f} to {max(seconds):.3f}"
-    )
 
 
 async def polls(novel: Path, work: Path) -> None:
@@ -87,7 +85,8 @@ async def polls(novel: Path, work: Path) -> None:
     question = next(iter(inputs.FACTS))
     async with served(work, novel.parent, "--embed-seconds", 0) as server:
         idle = [(await server.locate(small, f"{question} {n}")).seconds for n in range(6)][1:]
-        replies, waits, busy = [], [], []
+        replies: list[tuple[dict[str, Any], float]] = []
+        waits, busy = [], []
         while not replies or replies[-1][0]["status"] == "partial":
             started = time.perf_counter()
             replies.append(
@@ -97,21 +96,15 @@ async def polls(novel: Path, work: Path) -> None:
             if len(replies) % 4 == 2 and replies[-1][0]["status"] == "partial":
                 busy.append((await server.locate(small, f"{question} {len(replies) + 9}")).seconds)
     coverages = [reply["coverage"] for reply, _ in replies]
-    print(
-        f"{len(waits)} polls, longest {max(waits):.2f} s, coverage rises {coverages == sorted(coverages)}"
-    )
+    say("polls", count=len(waits), longest=max(waits), rising=coverages == sorted(coverages))
     ratios = [
         r["seconds_left"] / (replies[-1][1] - at) for r, at in replies[:-3] if "seconds_left" in r
     ]
-    print(
-        f"time left, said over real: {min(ratios):.2f} to {max(ratios):.2f}, median {statistics.median(ratios):.2f}"
-    )
-    print(f"small file, idle: {_spread(idle)}; meanwhile: {_spread(busy)}")
+    say("time left", said_over_real=ratios)
+    say("small file", idle=idle, meanwhile=busy)
     async with served(novel.parent) as server:
         whole = await server.call("locate_evidence", **ask, wait_seconds=3600)
-    print(
-        f"one call: {whole.seconds:.1f} s, equal to the polled result {whole.reply == replies[-1][0]}"
-    )
+    say("one call", seconds=whole.seconds, equal_to_the_polled=whole.reply == replies[-1][0])
 
 
 async def edits(novel: Path, work: Path) -> None:
@@ -150,10 +143,9 @@ async def fidelity(novel: Path, _: Path) -> None:
         )
         original = json.loads(done.stdout)
         scores, speed = await _scored(model, pairs)
-        ranks = np.argsort(np.argsort([scores, original["scores"]]))
-        print(
-            f"{model}: rank correlation {np.corrcoef(ranks)[0, 1]:.4f}, {speed:,.0f} tokens/s, {speed / original['tokens_per_second']:.2f} times PyTorch"
-        )
+        ranks = np.corrcoef(np.argsort(np.argsort([scores, original["scores"]])))
+        faster = speed / original["tokens_per_second"]
+        say(model, rank_correlation=ranks.min(), tokens_a_second=round(speed), times_pytorch=faster)
 
 
 async def _scored(model: str, pairs: list[tuple[str, str]]) -> tuple[list[float], float]:
@@ -172,8 +164,6 @@ async def _scored(model: str, pairs: list[tuple[str, str]]) -> tuple[list[float]
 
 async def share(novel: Path, work: Path) -> None:
     """A full read's time, and how much of it is spent inside the models."""
-    from periscope.engines.embedded.runtime import Runtime
-
     moments: list[tuple[float, int]] = []
     load = Runtime._load
 
@@ -198,4 +188,4 @@ async def share(novel: Path, work: Path) -> None:
     times, changes = np.array(sorted(moments)).T
     cores = os.cpu_count() or 1
     busy = np.diff(times) @ np.minimum(changes.cumsum()[:-1], cores) / cores
-    print(f"full read {seconds:.1f} s, {busy / seconds:.0%} of all cores' time inside the models")
+    say("full read", seconds=seconds, share_inside_the_models=busy / seconds)

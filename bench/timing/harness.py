@@ -1,6 +1,7 @@
 """A server process with an empty cache, and a stopwatch on its calls."""
 
 import os
+import statistics
 import sys
 import tempfile
 import time
@@ -15,6 +16,18 @@ import mcp
 import psutil
 
 PERISCOPE = str(Path(sys.executable).with_name("periscope"))
+
+
+def say(label: str, **figures: object) -> None:
+    """Print a line of named figures. A list of seconds is shown as its median and range."""
+
+    def shown(value: object) -> str:
+        if isinstance(value, list):
+            return f"{statistics.median(value):.3g} ({min(value):.3g} to {max(value):.3g})"
+        return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+    named = (f"{name.replace('_', ' ')} {shown(value)}" for name, value in figures.items())
+    print(f"{label}: {', '.join(named)}", flush=True)
 
 
 @dataclass

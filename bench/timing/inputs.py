@@ -4,11 +4,11 @@ import random
 from pathlib import Path
 
 FACTS = {
-    "Where is the spare key to the boathouse kept?": "The spare boathouse key hangs behind the barometer.",
-    "What did the apothecary charge for the tonic?": "The apothecary asked eleven shillings for his tonic.",
+    "Where is the boathouse key kept?": "The spare boathouse key hangs behind the barometer.",
+    "What did the tonic cost?": "The apothecary asked eleven shillings for his tonic.",
 }
 LOG_FACTS = {
-    "Why was the TLS certificate rejected?": "ERROR gateway TLS certificate rejected: it expired on 3 May",
+    "Why was the TLS certificate rejected?": "ERROR gateway TLS certificate rejected: it expired",
     "Which replica lost its quorum?": "WARN raft replica 7 lost quorum after a network partition",
 }
 

@@ -10,7 +10,7 @@ import bm25s
 import Stemmer
 
 from bench.timing import inputs
-from bench.timing.harness import served
+from bench.timing.harness import say, served
 
 
 async def long(novel: Path, work: Path) -> None:
@@ -23,12 +23,19 @@ async def long(novel: Path, work: Path) -> None:
         async with served(work) as server:
             for label, (question, fact) in zip(("first", "next"), facts.items(), strict=True):
                 timed = await server.locate(path, question)
-                print(
-                    f"{name}, {label}: {timed.seconds:.1f} s, right {fact in timed.best}, {server.peak_mb():.0f} MB"
+                say(
+                    f"{name}, {label}",
+                    seconds=timed.seconds,
+                    right=fact in timed.best,
+                    MB=server.peak_mb(),
                 )
             timed = await server.locate(path, "Who composed the opera Carmen?")
-            print(
-                f"{name}, no answer: {timed.seconds:.1f} s, {timed.polls} poll, {timed.reply['verdict']}, {server.peak_mb():.0f} MB"
+            say(
+                f"{name}, no answer",
+                seconds=timed.seconds,
+                polls=timed.polls,
+                verdict=timed.reply["verdict"],
+                MB=server.peak_mb(),
             )
     folder = inputs.many_files(novel, work / "ranked", 500, 20_000)
     async with served(work) as server:
@@ -36,7 +43,7 @@ async def long(novel: Path, work: Path) -> None:
             "rank_documents", paths=[str(folder)], query=next(iter(inputs.FACTS))
         )
         right = timed.reply["documents"][0]["path"].endswith("333.txt")
-        print(f"500 files, ranked: {timed.seconds:.1f} s, right {right}, {server.peak_mb():.0f} MB")
+        say("500 files, ranked", seconds=timed.seconds, right=right, MB=server.peak_mb())
 
 
 async def stdlib(_: Path, work: Path) -> None:
@@ -48,7 +55,7 @@ async def stdlib(_: Path, work: Path) -> None:
     texts = [file.read_text(encoding="utf-8", errors="replace") for file in folder.rglob("*.py")]
     tokens = bm25s.tokenize(texts, stemmer=Stemmer.Stemmer("english"), show_progress=False)
     bm25s.BM25().index(tokens, show_progress=False)
-    print(f"bm25s reads and indexes {len(texts):,} files in {time.perf_counter() - started:.1f} s")
+    say("bm25s reads and indexes", files=len(texts), seconds=time.perf_counter() - started)
     lines = Path(__file__).with_name("stdlib.tsv").read_text(encoding="utf-8").splitlines()
     glob = folder / "**" / "*.py"
     async with served(folder, "--embed-seconds", 3600) as server:
@@ -59,16 +66,15 @@ async def stdlib(_: Path, work: Path) -> None:
                 paths = [Path(passage["path"]) for passage in timed.reply["passages"][:3]]
                 hits += folder / gold in paths
                 seconds.append(timed.seconds)
-            rest = sorted(seconds[1:])
-            print(
-                f"{label}: {hits} of {len(lines)}; first {seconds[0]:.1f} s, median of the rest {rest[len(rest) // 2]:.1f} s",
-                flush=True,
-            )
+            say(label, right=hits, of=len(lines), first=seconds[0], the_rest=seconds[1:])
             if label == "cold":
-                print(f"embedded in {await server.idle():.0f} s")
-        added = "\n\ndef brew_tea(leaves):\n    # Steep the tea leaves for four minutes.\n    return leaves\n"
+                say("embedding", seconds=await server.idle())
+        added = "def brew_tea(leaves):\n    # Steep the tea leaves for four minutes.\n    pass\n"
         await anyio.Path(folder / "this.py").write_text(added, encoding="utf-8")
         timed = await server.locate(glob, "How long are the tea leaves steeped?")
-        print(
-            f"after an edit: {timed.seconds:.1f} s, right {'brew_tea' in timed.best}, {server.peak_mb():.0f} MB"
+        say(
+            "after an edit",
+            seconds=timed.seconds,
+            right="brew_tea" in timed.best,
+            MB=server.peak_mb(),
         )

@@ -1,4 +1,4 @@
-"""On a model server at PERISCOPE_URL: what many questions in one pass save, and our own overhead."""
+"""On a model server: what many questions in one pass save, and our own overhead."""
 
 import os
 import re
@@ -10,7 +10,7 @@ import httpx2
 
 from bench.timing import inputs
 from bench.timing.books import QUESTIONS
-from bench.timing.harness import served
+from bench.timing.harness import say, served
 
 
 def _computed(url: str) -> float:
@@ -36,11 +36,14 @@ async def questions(novel: Path, work: Path) -> None:
                 seconds += timed.seconds
             computed.append(_computed(url) - before)
             side, tokens = timed.reply["maps"][0]["side"], timed.reply["cost"]["document_tokens"]
-            print(
-                f"{len(calls)} calls: {computed[-1]:,.0f} tokens computed in {seconds:.0f} s; {tokens:,} tokens in {side} columns",
-                flush=True,
+            say(
+                f"{len(calls)} calls",
+                computed=round(computed[-1]),
+                text=tokens,
+                side=side,
+                seconds=seconds,
             )
-    print(f"ratio {computed[0] / computed[1]:.3f}")
+    say("together over in turn", ratio=computed[0] / computed[1])
 
 
 async def overhead(novel: Path, work: Path) -> None:
@@ -51,6 +54,4 @@ async def overhead(novel: Path, work: Path) -> None:
             started = time.perf_counter()
             await server.locate(path, next(iter(inputs.FACTS)), effort="full")
             seconds, needed = time.perf_counter() - started, model.computed_tokens / 10_000
-    print(
-        f"{model.computed_tokens:,} tokens in {seconds:.1f} s: {seconds / needed - 1:.1%} over the model's time"
-    )
+    say("sweep", tokens=model.computed_tokens, seconds=seconds, overhead=seconds / needed - 1)

@@ -56,7 +56,7 @@ class Document:
         return int(self._lines_before[block]) + self.text.count("\n", block << 16, offset) + 1
 
     def line_start(self, line: int) -> int:
-        """The offset at which a 1-based line starts, or the text's length if there is no such line."""
+        """The offset at which a 1-based line starts, or the text's length past the last line."""
         block = max(int(np.searchsorted(self._lines_before, line - 1)) - 1, 0)
         offset = block << 16
         for _ in range(line - 1 - int(self._lines_before[block])):

@@ -28,7 +28,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Probe:
-    """One forward pass: a finite log-probability for each answer, then for abstaining if offered."""
+    """One forward pass: a finite log-probability for each answer, then for any abstaining."""
 
     logprobs: tuple[float, ...]
     tokens: int
@@ -40,7 +40,7 @@ class Card:
 
     name: str
     identity: str
-    """Changes with anything on the engine's side that can change a score: weights, prompt, method."""
+    """Changes with anything in the engine that can change a score: weights, prompt, method."""
     window: int
     """The most tokens to plan for in one probe, prompt included."""
     in_flight: int
@@ -62,7 +62,7 @@ class Engine(Protocol):
     """One model. Making one costs nothing; all waiting is in its methods."""
 
     async def start(self, report: Report) -> Card:
-        """Get ready and say what the model is. Safe to call again, and after a failure or a cancel."""
+        """Get ready and say what the model is. Safe to repeat, also after a failure or a cancel."""
 
     async def probe(self, span: str, questions: Sequence[Question]) -> list[Probe]:
         """Ask each question of one span. Never cuts the span, and never invents a score."""

@@ -82,7 +82,7 @@ _MEASURED = {
             words=2.5, judge=0.03, zoom=0.04, meaning=3.2, standout=5.3, second=0.9, likelihood=0.14
         ),
         sure=2.5,
-        # Meaning counts against: a text on the same topic raises the judge's score without answering.
+        # Meaning counts against: the same topic raises the judge's score without answering.
         strength=Cues(words=0.85, judge=0.4, meaning=-6.7, standout=10.5, second=1.1),
         decisive=-0.7,
         found=-1.4,

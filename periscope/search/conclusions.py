@@ -9,7 +9,7 @@ import numpy as np
 from periscope.method import readouts
 from periscope.method.readouts import Scores, locate
 from periscope.results import Verdict
-from periscope.search import verdicts
+from periscope.search import candidates, verdicts
 from periscope.search.calibration import peak
 from periscope.search.call import Call
 from periscope.search.findings import Findings, Hit, tabulate
@@ -26,17 +26,9 @@ from periscope.search.leads import (
 from periscope.search.scout import Prior
 
 _SHORTLIST = 12  # leads looked at closely; on the tuning cases, more added nothing
-_NEAREST = 6  # more, for having the sentences nearest in meaning
 _WITNESSES = 8  # leads that get a second opinion for the verdict
 _REPEAT = 1.0  # taken off a lead for each better one in the same file, so that others are seen
 _SELECTABLE = 2000  # more chunks than any selected read takes
-
-
-def nearest_chunks(inquiry: Inquiry) -> list[int]:
-    """The chunks with the sentences nearest in meaning, once all are embedded."""
-    if not inquiry.likeness:
-        return []
-    return [int(chunk) for chunk in locate(inquiry.likeness.nearest.astype(float), _NEAREST)]
 
 
 def document_scores(call: Call, inquiry: Inquiry, scores: Scores) -> Scores:
@@ -57,13 +49,20 @@ async def review(call: Call, inquiry: Inquiry, goal: Goal) -> None:
     chunks = locate(scores, max(_SHORTLIST, goal.count + 4)).tolist()
     if goal.readout == "rank":
         chunks = chunks[:_SHORTLIST] + _best_of_each(call, inquiry, scores, goal.count + 5)
-    inquiry.leads = await examine(call, inquiry, [*dict.fromkeys(chunks + nearest_chunks(inquiry))])
+    inquiry.leads = await examine(
+        call, inquiry, [*dict.fromkeys(chunks + candidates.nearest(inquiry))]
+    )
+
+
+def best_judged(inquiry: Inquiry) -> float:
+    """The judge's highest score for any lead, or any sentence of one."""
+    scores = (lead.cues.judge + lead.cues.zoom for lead in inquiry.leads if lead.legible)
+    return max(scores, default=-math.inf)
 
 
 def is_sure(call: Call, inquiry: Inquiry) -> bool:
     """Whether the judge alone settles it."""
-    best = (lead.cues.judge + lead.cues.zoom for lead in inquiry.leads if lead.legible)
-    return any(score > call.calibration.sure for score in best)
+    return best_judged(inquiry) > call.calibration.sure
 
 
 async def strength(call: Call, inquiry: Inquiry) -> float:
@@ -162,7 +161,7 @@ def _by_document(call: Call, inquiry: Inquiry) -> list[tuple[Lead, float]]:
 def _selection(
     call: Call, inquiry: Inquiry, ranked: list[tuple[Lead, float]], options: Sequence[Prior]
 ) -> list[int]:
-    """Evidence may be scattered: the best chunk, the best for each option and document, the rest."""
+    """Evidence may be scattered: the best chunks, those for each option and document, the rest."""
     reading, weights = inquiry.reading, call.calibration.lead
     scores = first_look(call, inquiry)
     if reading.question.options:

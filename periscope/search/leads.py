@@ -20,7 +20,7 @@ from periscope.search.scout import Scouted
 from periscope.search.verdicts import legible
 
 # Chosen on the tuning cases, as the least work that lost nothing.
-# How many leads contend for first place, and how far behind they may be: by whether the judge is sure.
+# By whether the judge is sure: how many leads contend for first place, and from how far behind.
 _CONTENDERS = {True: (5, 2.5), False: (10, 5.0)}
 _BACKGROUND, _ORDINARY = 6, 0.08  # a sentence stands out by this much above the sixth nearest
 _FEW_LEADS_BACKGROUND = 0.35  # stands in for the sixth nearest in a very short text

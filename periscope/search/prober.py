@@ -164,6 +164,6 @@ class Prober:
 
     def _too_long(self) -> InputError:
         return InputError(
-            f"The question, with any options, leaves no room for text in the {self.card.window}-token "
-            f"window of {self.card.name}. Shorten it."
+            "The question, with any options, leaves no room for text in the "
+            f"{self.card.window}-token window of {self.card.name}. Shorten it."
         )

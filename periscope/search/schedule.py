@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice
 
 import anyio
@@ -9,7 +10,7 @@ import numpy as np
 
 from periscope.engines.protocol import Question
 from periscope.method.readouts import locate
-from periscope.search import conclusions, verdicts
+from periscope.search import candidates, conclusions
 from periscope.search.call import Call
 from periscope.search.conclusions import review
 from periscope.search.findings import Findings
@@ -23,11 +24,7 @@ from periscope.search.scout import scout
 QUICK_SECONDS = 5  # `auto` reads everything if that takes no longer
 PATIENT_SECONDS = 180  # and does not set out on a sweep that would take longer
 _WAVE_SECONDS = 3  # of sweeping between two looks at the evidence
-_PLAUSIBLE = 0.7  # a chunk with this share of the best one's prior is verified
-_AT_MOST = 3  # times the least number of candidates
-_FIRST_ANSWER = 4  # candidates verified before a grid that will be probed whole anyway
-_PER_DOCUMENT = 3  # chunks verified in each shortlisted document
-_LANGUAGE_SAMPLE = 30  # chunks
+_SPARE_GRIDS = 5  # documents whose grids are probed, beyond the number asked for
 
 
 class Schedule:
@@ -46,7 +43,7 @@ class Schedule:
         ]
         self.options = [scout(call.corpus, option).prior for option in goal.options]
         for inquiry in self.inquiries:
-            inquiry.words_only = not self._can_read(inquiry)
+            inquiry.words_only = not candidates.worth_reading(call, inquiry)
         self._open = [inquiry for inquiry in self.inquiries if not inquiry.words_only]
         self._spans: tuple[list[Span], list[Span]] | None = None
         self._gave_up = False
@@ -60,7 +57,7 @@ class Schedule:
             if call.calibration.embeds:
                 await call.models.shared.meanings.start(call.watch.report)
             call.watch.report("reading the likely places")
-            await self._verify(self._candidates)
+            await self._verify_likely()
             if not goal.glance:
                 await self._read_on()
         seconds = self.pace.measured_or_planned(self._whole) if self._gave_up else 0
@@ -114,60 +111,23 @@ class Schedule:
         if conclusions.is_sure(call, inquiry):
             return True
         if self.goal.readout == "rank" and known.embeds:
-            # A ranking has no verdict to earn, so it is done once every sentence has been compared.
-            return inquiry.likeness is not None
+            # A ranking has no verdict to earn: it needs a relevant document, or all meanings known.
+            relevant = not judge_only and conclusions.best_judged(inquiry) > 0
+            return relevant or inquiry.likeness is not None
         enough = known.found if inquiry.likeness else known.decisive
         return not judge_only and await conclusions.strength(call, inquiry) > enough
 
-    def _can_read(self, inquiry: Inquiry) -> bool:
-        corpus = self.call.corpus
-        spread = range(0, len(corpus), len(corpus) // _LANGUAGE_SAMPLE + 1)
-        likely = locate(inquiry.scouted.prior.astype(float), _LANGUAGE_SAMPLE)
-        return verdicts.understood(self.call, inquiry.reading.question.text) and any(
-            verdicts.legible(self.call, chunk) for chunk in (*likely, *spread)
-        )
-
-    def _candidates(self, inquiry: Inquiry) -> list[int]:
-        """Every chunk that the scout finds plausible, and the best for each option and document."""
-        call, goal, prior = self.call, self.goal, inquiry.scouted.prior.astype(float)
-        if inquiry.likeness:
-            weights = call.calibration.lead
-            prior += (
-                (inquiry.likeness.overall + inquiry.likeness.nearest)
-                * weights.meaning
-                / weights.words
-            )
-        if goal.effort == "full" and call.judge.card.generative and not inquiry.likeness:
-            count = _FIRST_ANSWER
-        else:
-            least = max(call.calibration.candidates, 2 * goal.count * (goal.readout != "rank"))
-            plausible = int((prior >= _PLAUSIBLE * prior.max()).sum()) if prior.max() > 0 else 0
-            count = min(max(plausible, least), least if inquiry.likeness else _AT_MOST * least)
-        chunks: list[int] = locate(prior, count).tolist()
-        if inquiry.likeness:
-            chunks += conclusions.nearest_chunks(inquiry)
-        for option in self.options:
-            chunks += locate(prior + option, 2).tolist()
-        if goal.readout in ("rank", "select"):
-            shortlist = goal.count + 10 if goal.readout == "rank" else goal.count
-            worth = (
-                call.calibration.document / call.calibration.lead.words * inquiry.scouted.documents
-            )
-            first = call.corpus.first
-            for source in locate(np.maximum.reduceat(prior, first[:-1]) + worth, shortlist):
-                own = prior[first[source] : first[source + 1]]
-                chunks += (first[source] + locate(own, _PER_DOCUMENT)).tolist()
-        return chunks
-
-    async def _verify(
-        self, pick: Callable[[Inquiry], Iterable[int]], inquiries: Sequence[Inquiry] | None = None
-    ) -> None:
-        """Probe chunks alone."""
+    async def _verify(self, pick: Callable[[Inquiry], Iterable[int]]) -> int:
+        """Probe chunks alone, and return how many were picked."""
         wanted: dict[int, list[Reading]] = defaultdict(list)
-        for inquiry in self._open if inquiries is None else inquiries:
+        for inquiry in self._open:
             for chunk in dict.fromkeys(pick(inquiry)):
                 wanted[chunk].append(inquiry.reading)
         await probe(self.call, ((Span.alone(chunk), asking) for chunk, asking in wanted.items()))
+        return len(wanted)
+
+    async def _verify_likely(self) -> None:
+        await self._verify(lambda x: candidates.likely(self.call, x, self.goal, self.options))
 
     async def _unembedded(self) -> float:
         corpus = self.call.corpus
@@ -195,7 +155,7 @@ class Schedule:
             inquiry.likeness = await anyio.to_thread.run_sync(
                 meanings.of_corpus, call.corpus, vector
             )
-        await self._verify(self._candidates)
+        await self._verify_likely()
 
     async def _lay_grid(self) -> tuple[list[Span], list[Span]]:
         if self._spans is None:
@@ -207,9 +167,7 @@ class Schedule:
 
     async def _in_order(self) -> Iterable[Span]:
         """All the spans, the most promising first, and local ones before strided ones."""
-        promise = np.max([inquiry.scouted.prior for inquiry in self._open], axis=0)
-        if likenesses := [i.likeness.nearest for i in self._open if i.likeness]:
-            promise = promise + np.max(likenesses, axis=0)
+        promise = np.max([candidates.promise(self.call, x) for x in self._open], axis=0)
         if not self.call.judge.card.generative:
             return map(Span.alone, np.argsort(-promise, kind="stable").tolist())
         kinds = await self._lay_grid()
@@ -218,10 +176,10 @@ class Schedule:
     async def _sweep(self, some: Iterable[Span] | None = None) -> None:
         self.call.watch.report("reading")
         readings = [inquiry.reading for inquiry in self._open]
-        some = await self._in_order() if some is None else some
-        await probe(self.call, ((span, readings) for span in some))
+        ordered = await self._in_order() if some is None else some
+        await probe(self.call, ((span, readings) for span in ordered))
         if self.call.judge.card.generative:
-            await self._verify_peaks(self._open)
+            await self._verify_peaks(however_low=some is None)
 
     async def _sweep_until_found(self) -> None:
         if not self._open:
@@ -237,32 +195,23 @@ class Schedule:
                 self._gave_up = True
                 return
 
-    async def _verify_peaks(self, inquiries: Sequence[Inquiry]) -> None:
-        """Probe the map's top cells alone: two true hits also light up two cells that hold nothing."""
-        wanted, step = self.goal.count, self.goal.count + 3
-
-        def peaks(inquiry: Inquiry) -> list[int]:
-            reading = inquiry.reading
-            evidence = reading.evidence() + 1e-3 * inquiry.scouted.prior
-            alone = reading.alone.max(axis=1)
-            found = np.sort(alone[alone > 0])[::-1]
-            if rounds:  # after the first, only cells that could still displace a hit
-                floor = found[wanted - 1] if len(found) >= wanted else 0
-                evidence[(evidence / 2 <= floor) | (len(found) >= 2 * wanted)] = np.nan
-            evidence[~np.isnan(alone)] = np.nan
-            return [int(chunk) for chunk in locate(evidence, step)]
-
-        # n hits light up n² cells; a row alone lights up all of its own.
-        grid = inquiries[0].reading.grid
+    async def _verify_peaks(self, *, however_low: bool) -> None:
+        """Two true hits also light up two cells that hold nothing, so peaks are probed alone."""
+        wanted, grid = self.goal.count, self._open[0].reading.grid
         assert grid
-        for rounds in range(max(min(wanted, 10) ** 2, 2 * grid.side) // step + 1):  # noqa: B007
-            await self._verify(peaks, inquiries)
+        # n hits light up n² cells, and a row whose columns are unread lights up all of its own.
+        allowed = max(min(wanted, 10) ** 2, 2 * grid.side) * len(self._open)
+        pick = partial(candidates.peaks, wanted=wanted)
+        while allowed > 0 and (
+            picked := await self._verify(partial(pick, however_low=however_low))
+        ):
+            allowed, however_low = allowed - picked, False
 
     async def _probe_shortlist(self) -> None:
         """With a language model as judge, the leading documents are ranked by their whole grids."""
         call, [inquiry] = self.call, self.inquiries
         best = conclusions.document_scores(call, inquiry, first_look(call, inquiry))
-        shortlist = locate(best, self.goal.count + 5)
+        shortlist = locate(best, self.goal.count + _SPARE_GRIDS)
         characters = np.add.reduceat(call.corpus.lengths, call.corpus.first[:-1])[shortlist].sum()
         if self.pace.planned(2 * characters) <= PATIENT_SECONDS or not self.pace.known:
             chosen = np.isin(call.corpus.owner, shortlist)

@@ -23,7 +23,8 @@ _LENGTH = 0.1  # for each e-fold of length: a bare heading is seldom the evidenc
 _KERNEL = np.exp(-np.abs(np.arange(-6, 7)) / 2) * (np.arange(-6, 7) != 0)
 
 _DEFINITION = re.compile(
-    r"\n(?P<indent>[ \t]{0,8})(?:(?:export|default|pub|public|private|protected|static|async|final) )*"
+    r"\n(?P<indent>[ \t]{0,8})"
+    r"(?:(?:export|default|pub|public|private|protected|static|async|final) )*"
     r"(?:def|class|fn|func|function|struct|interface|trait|impl|enum|type) +(?:\([^)\n]*\) *)?(\w+)"
 )
 

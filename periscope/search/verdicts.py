@@ -8,10 +8,10 @@ from periscope.search.language import english
 
 _OTHER_MODEL = "for other languages, set PERISCOPE_URL to a multilingual model"
 WORDS_ONLY = (
-    "This model reads English only, so passages are ranked by word matching and other passages may exist: "
-    f"check them, and {_OTHER_MODEL}."
+    "This model reads English only, so these are ranked by word matching and other passages may "
+    f"exist: check them, and {_OTHER_MODEL}."
 )
-UNSURE = "All the text was read and nothing is clearly evidence: check these leads, or reword the question."
+UNSURE = "All was read and nothing is clearly evidence: check these leads, or reword the question."
 
 
 def understood(call: Call, question: str) -> bool:

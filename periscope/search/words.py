@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _STOP = frozenset(
-    "a about after all also an and any are as at be been before being between both but by can could "
-    "did do does done during each for from had has have he her him his how i if in into is it its "
-    "many may me much must my no not of on or our s shall she should so some such t than that the "
-    "their them then there these they this those to us was we were what when where whether which "
-    "while who whom whose why will with would you your".split()
+    "a about after all also an and any are as at be been before being between both but by can "
+    "could did do does done during each for from had has have he her him his how i if in into is "
+    "it its many may me much must my no not of on or our s shall she should so some such t than "
+    "that the their them then there these they this those to us was we were what when where "
+    "whether which while who whom whose why will with would you your".split()
 )
 # Scripts written without spaces, or with particles attached, are matched by character pairs.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"

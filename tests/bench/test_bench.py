@@ -96,7 +96,8 @@ def test_no_planted_sentence_shares_a_content_word_with_its_question():
 
 
 def test_a_docstring_becomes_the_question_for_its_functions_lines(tmp_path):
-    code = 'def a():\n    """Short."""\n    pass\n\n\ndef b():\n    """Add up all the open bills."""\n    return 1\n'
+    code = 'def a():\n    """Short."""\n    pass\n\n\n'
+    code += 'def b():\n    """Add up all the open bills."""\n    return 1\n'
     write(tmp_path / "in" / "pkg" / "__init__.py", code)
     [case] = cases.load(planted.docstrings(tmp_path / "in", tmp_path / "out"))
     [gold] = case.fields["gold"]

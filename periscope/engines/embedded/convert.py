@@ -39,7 +39,7 @@ def convert(source: Path, target: Path) -> None:
 
 
 def _int8(layer: Any, weights: Weights, *names: str, bias: bool = False) -> None:
-    """Fill a layer with the named matrices, stacked. Rounding each as it is read saves a gigabyte."""
+    """Fill a layer with the named matrices, stacked. Rounding as we read saves a gigabyte."""
     matrix = np.concatenate([weights(f"{name}.weight") for name in names])
     scale = 127 / np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12))
     layer.weight = np.rint(matrix * scale[:, None]).astype(np.int8)

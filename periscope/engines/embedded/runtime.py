@@ -30,7 +30,7 @@ def _vet(file: Path) -> None:
     if not (bert or flan):
         raise EngineError(
             "The embedded engine runs BERT cross-encoders and flan-t5 models only. Serve this "
-            f"{config.get('model_type')} model with vLLM, llama-server or Ollama, and set PERISCOPE_URL."
+            "one with vLLM, llama-server or Ollama, and set PERISCOPE_URL."
         )
 
 

@@ -6,7 +6,7 @@ from tokenizers import Tokenizer
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:
-    """The tokenizer in `folder`, set never to cut, and to read a control token in a text as text."""
+    """The tokenizer in `folder`, set never to cut, and to read a control token as text."""
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_truncation()
     tokenizer.no_padding()

@@ -4,6 +4,7 @@ import json
 import subprocess
 import textwrap
 import unicodedata
+from itertools import pairwise
 
 import anyio
 import numpy as np
@@ -130,7 +131,7 @@ async def test_int8_scores_track_the_original_model(model):
     text = HANDBOOK.read_text(encoding="utf-8")
     ends = list(cuts(text))
     questions = ["How do I start the generator?", "What does a bed cost?", "Which birds nest here?"]
-    pairs = [(q, text[a:b]) for q in questions for a, b in zip(ends, ends[1:], strict=False)]
+    pairs = [(q, text[a:b]) for q in questions for a, b in pairwise(ends)]
     inputs = pairs if model == JUDGE else [flan.prompt(span, Question(q)) for q, span in pairs]
     command = [need_file("REFERENCE_PYTHON"), ROOT / "bench" / "original.py", model]
     done = subprocess.run(
