@@ -101,8 +101,14 @@ async def create_server(
             on_list_resources=maps.list,
             on_list_resource_templates=maps.templates,
             on_read_resource=maps.read,
+            on_list_prompts=_no_prompts,
         )
         group.cancel_scope.cancel()
+
+
+async def _no_prompts(_: Context, __: object) -> types.ListPromptsResult:
+    """An empty list, for clients that ask without looking at the server's capabilities."""
+    return types.ListPromptsResult(prompts=[])
 
 
 async def _client_roots(context: Context) -> list[Path]:
