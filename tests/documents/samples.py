@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
+from typing import NamedTuple
 
 import docx
 import pptx
@@ -20,6 +21,13 @@ SCAN = object()
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 CODE_PAGES = {"western": "cp1252", "ru": "cp1251", "zh": "gb18030", "ja": "cp932", "ko": "cp949"}
 _OASIS = "urn:oasis:names:tc:opendocument:xmlns"
+
+
+class Deflated(NamedTuple):
+    """A PDF stream's content, already compressed so many times."""
+
+    packed: bytes
+    times: int = 1
 
 
 def write_all(
@@ -64,7 +72,7 @@ def write_all(
 
 
 def write_pdf(path: Path, pages: Sequence[object], *, width: int = 0, locked: bool = False) -> Path:
-    """A page is Western text, SCAN, or a tuple of both. `width` wraps lines at that length."""
+    """A page is Western text, SCAN, a tuple of both, or Deflated. `width` wraps lines."""
     objects = [
         b"<</Type/Catalog/Pages 2 0 R>>",
         b"<</Type/Pages/Count %d/Kids[%s]>>"
@@ -79,6 +87,9 @@ def write_pdf(path: Path, pages: Sequence[object], *, width: int = 0, locked: bo
             b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents %d 0 R"
             b"/Resources<</Font<</F 3 0 R>>/XObject<</I 4 0 R>>>>>>" % (len(objects) + 2)
         )
+        if isinstance(page, Deflated):
+            objects.append(_stream(page))
+            continue
         layers = page if isinstance(page, tuple) else (page,)
         objects.append(_stream(b"\n".join(_draw(layer, width) for layer in layers)))
     data, offsets = bytearray(b"%PDF-1.4\n"), []
@@ -96,10 +107,11 @@ def write_pdf(path: Path, pages: Sequence[object], *, width: int = 0, locked: bo
     return path
 
 
-def _stream(data: bytes, entries: bytes = b"") -> bytes:
-    packed = zlib.compress(data)
-    return b"<<%s/Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream" % (
+def _stream(data: bytes | Deflated, entries: bytes = b"") -> bytes:
+    packed, times = data if isinstance(data, Deflated) else (zlib.compress(data), 1)
+    return b"<<%s/Filter[%s]/Length %d>>\nstream\n%s\nendstream" % (
         entries,
+        b"/FlateDecode" * times,
         len(packed),
         packed,
     )

@@ -5,6 +5,7 @@ import io
 import json
 import lzma
 import tracemalloc
+import zlib
 from contextlib import suppress
 
 import docx
@@ -21,6 +22,7 @@ from periscope.errors import InputError, UnreadableError
 from periscope.settings import Settings
 from tests.documents import samples
 from tests.documents.samples import SCAN
+from tests.texts import prose
 
 PARAGRAPHS = {
     "western": [
@@ -81,6 +83,20 @@ def test_a_crlf_is_one_line_break_wherever_it_falls_and_a_form_feed_is_none():
 def test_a_late_accent_decides_the_encoding(read):
     text = "A plain line of the log.\n" * 20_000 + "The café is déjà closed.\n"
     assert read("a.log", text.encode("cp1252")).text == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("words", ["café", "it’s", "“no”", "£500", "€5", "20°C", "naïve", "Muñoz"])
+def test_prose_with_one_word_outside_ascii_is_read_exactly(read, words, encoding):
+    text = prose(10, {5: f"They wrote {words} there."})
+    document = read("a.txt", text.encode(encoding))
+    assert (document.text, document.gaps) == (text, ())
+
+
+@pytest.mark.parametrize("stray", ["\0", "\a", "\b" * 30, "\x1a", "\x1b$B", "\x0e\x0f", "😀"])
+def test_a_stray_code_does_not_change_how_a_log_is_read(read, stray):
+    lines = "2024-03-09 12:00:01 INFO worker started\n" * 100
+    assert read("a.log", lines + stray + lines).text == lines + stray + lines
 
 
 def test_bytes_that_cannot_be_decoded_are_reported(root, load):
@@ -295,6 +311,16 @@ def test_a_bomb_is_refused_without_being_expanded(root, load, name):
         assert tracemalloc.get_traced_memory()[1] < 15_000_000
     finally:
         tracemalloc.stop()
+
+
+def test_a_pdfs_streams_count_together_but_not_its_images(root, load):
+    page = samples.Deflated(zlib.compress(b" " * 90_000))
+    path = samples.write_pdf(root / "a.pdf", ["One.", *[page] * 12])
+    with pytest.raises(InputError, match="expands to more than 1 MB"):
+        load("a.pdf", max_expanded_mb=1)
+    path.write_bytes(path.read_bytes().replace(b"<</Filter", b"<</Subtype/Image/Filter", 5))
+    (source,), _ = load("a.pdf", max_expanded_mb=1)
+    assert source.document.text.startswith("One.")
 
 
 def test_decompressed_text_counts_towards_the_calls_limit(root, load):

@@ -4,7 +4,7 @@ import re
 from importlib import import_module
 
 from periscope.documents.extracted import Extracted
-from periscope.documents.readers.compressed import check_zip
+from periscope.documents.readers.compressed import check_pdf, check_zip
 from periscope.documents.readers.faults import parsing
 from periscope.settings import Settings
 
@@ -61,5 +61,7 @@ def read(reader: str, data: bytes, settings: Settings) -> Extracted:
     with parsing():
         if reader in _ZIPPED:
             check_zip(data, settings)
+        elif reader == "pdf":
+            check_pdf(data, settings)
         extracted: Extracted = module.read(data)
     return extracted
