@@ -60,22 +60,32 @@ async def probe(
 ) -> Maps:
     """An evidence map for each question."""
     goal = Goal("map", effort, PEAKS, options)
+    by_options = bool(options) and (effort == "paper" or call.judges_options)
 
     def result(findings: Sequence[Findings]) -> Maps:
-        maps, notes = [], []
-        for question, found, key in zip(
-            questions, findings, map_keys(call, questions, goal), strict=True
-        ):
-            if found.table:
-                cells, (verdict, note) = found.cells(call.corpus), _verdict(call, found)
-                size = len(call.corpus), cells.grid.side
-                maps.append(
-                    EvidenceMap(
-                        question, key.hex()[:12], *size, verdict, _passages(call, found), cells
-                    )
+        maps, notes = [], [""]
+        keys = map_keys(call, questions, goal)
+        for question, found, key in zip(questions, findings, keys, strict=True):
+            if not found.table:
+                continue
+            cells, (verdict, note) = found.cells(call.corpus), _verdict(call, found)
+            notes.append(note)
+            maps.append(
+                EvidenceMap(
+                    question=question,
+                    map_id=key.hex()[:12],
+                    chunks=len(call.corpus),
+                    side=cells.grid.side,
+                    verdict=verdict,
+                    peaks=_passages(call, found),
+                    scores=tuple(found.direct) if by_options else (),
+                    cells=cells,
                 )
-                notes.append(note)
-        return Maps(maps=tuple(maps), **_account(call, findings, max(notes, key=len, default="")))
+            )
+        note = max(notes, key=len)
+        if options and not by_options:
+            note += " This judge maps relevance only; answer_choice chooses between options."
+        return Maps(maps=tuple(maps), **_account(call, findings, note.strip()))
 
     return result(await _search(call, questions, goal, result))
 
@@ -96,9 +106,10 @@ async def choose(call: Call, text: str, options: tuple[str, ...], effort: Effort
     if glance and found.coverage:
         found = replace(found, coverage=1.0)
     doubt = "The local model is not confident: decide from the passages."
-    note = "" if decision.confident else f"{doubt} {found.note}".strip()
-    if found.verdict == "absent" and not decision.confident:
-        note = "The text does not seem to say, so the probabilities are a guess."
+    verdict, more = _verdict(call, found)
+    if verdict == "absent":
+        doubt, more = "The text does not seem to say, so the probabilities are a guess.", ""
+    note = "" if decision.confident else f"{doubt} {more}".strip()
     account = _account(call, [found], note)
     if reader is not call.judge:
         account["model"] += f" + {reader.card.name}"
@@ -118,6 +129,11 @@ def outdated(result: J, changed: Sequence[str]) -> J:
     )
     if isinstance(result, Evidence) and result.verdict == "absent":
         return replace(result, verdict="undetermined", note=note)
+    if isinstance(result, Maps):
+        maps = (
+            replace(m, verdict="undetermined") if m.verdict == "absent" else m for m in result.maps
+        )
+        return replace(result, maps=tuple(maps), note=note)
     return replace(result, note=f"{note} {result.note}".strip())
 
 

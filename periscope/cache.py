@@ -5,6 +5,7 @@ import json
 import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -19,7 +20,8 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_BUSY_SECONDS = 1.5
+_BUSY_SECONDS = 1.0
+_REST_SECONDS = 10  # without writes after a wait in vain, so that a held lock cannot stall a call
 _CHECKS_PER_CAP = 20  # the size is checked whenever this fraction of the cap has been written
 _KEPT = 0.8  # of the cap, after the oldest entries are dropped
 
@@ -41,6 +43,7 @@ class Cache:
         self._inode = 0
         self._lock = threading.Lock()
         self._unchecked = cap
+        self._resting_until = 0.0
 
     @classmethod
     def of(cls, settings: Settings) -> "Cache":
@@ -58,7 +61,7 @@ class Cache:
 
     def put(self, key: bytes, value: bytes) -> None:
         """Store a value at once, so that a killed process loses nothing it had finished."""
-        if len(value) > self.cap * (1 - _KEPT):
+        if len(value) > self.cap * (1 - _KEPT) or time.monotonic() < self._resting_until:
             return
         row = (key, _checksum(key, value) + value)
         self._use(lambda db: db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?)", row))
@@ -96,8 +99,11 @@ class Cache:
                 try:
                     return action(self._db or self._open())
                 except (sqlite3.Error, OSError) as error:
-                    if getattr(error, "sqlite_errorcode", 0) & 0xFF in _CORRUPT and self._discard():
+                    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+                    if code in _CORRUPT and self._discard():
                         continue
+                    if code == sqlite3.SQLITE_BUSY:
+                        self._resting_until = time.monotonic() + _REST_SECONDS
                     if str(error) != self.fault:
                         log.warning("Working without the cache at %s: %s", self.path, error)
                     self.fault = str(error)
@@ -155,7 +161,7 @@ class Cache:
             db.executescript("PRAGMA incremental_vacuum;")
 
     def _setup_lock(self) -> FileLock:
-        return FileLock(self.path.with_suffix(".lock"), timeout=2 * _BUSY_SECONDS, mode=0o600)
+        return FileLock(self.path.with_suffix(".lock"), timeout=3 * _BUSY_SECONDS, mode=0o600)
 
     def _files(self) -> list[Path]:
         return list(self.path.parent.glob(f"{self.path.name}*"))

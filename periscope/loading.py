@@ -65,9 +65,7 @@ async def cut(sources: Sequence[Source], chunk_tokens: int, watch: Watch) -> Cor
             anyio.from_thread.check_cancelled()
             document = source.document
             bounds.append(token_bounds(document, chunk_tokens) if chunk_tokens else document.bounds)
-        corpus = Corpus(sources, bounds)
-        corpus.tokens  # noqa: B018 (counted here rather than on the event loop)
-        return corpus
+        return Corpus(sources, bounds)
 
     watch.report("cutting the text into chunks")
     return await anyio.to_thread.run_sync(chunked, abandon_on_cancel=True)

@@ -112,6 +112,8 @@ class EvidenceMap:
     verdict: Verdict
     peaks: tuple[Passage, ...]
     cells: Cells = field(repr=False, compare=False)
+    scores: tuple[float, ...] = ()
+    """The direct readout: score(y) for each option, where the whole grid was probed with them."""
 
 
 @dataclass(frozen=True, kw_only=True)

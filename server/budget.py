@@ -34,10 +34,14 @@ def fit(tool: Tool, result: Result, max_tokens: int) -> replies.Reply:
     assert isinstance(result, Judged)
     entries = _entries(result)
 
-    def reply(count: int, size: int, listed: int = _LISTED_SKIPS) -> replies.Reply:
+    def reply(count: int, size: int, listed: int = _LISTED_SKIPS, maps: int = 0) -> replies.Reply:
         cut = replace(_cut(result, count, size), skipped=summarise(result.skipped, listed))
-        if count < entries:
-            more = f"Only the best {count} of {entries} fit: raise max_tokens for the rest."
+        fitting = f"the best {count} of {entries}" if count < entries else ""
+        if isinstance(cut, Maps) and 0 < maps < len(cut.maps):
+            fitting = f"the best peak and the first {maps} maps of {len(cut.maps)}"
+            cut = replace(cut, maps=cut.maps[:maps])
+        if fitting:
+            more = f"Only {fitting} fit: raise max_tokens for the rest."
             cut = replace(cut, note=f"{cut.note} {more}".strip())
         return tool.reply.model_validate(cut)
 
@@ -52,6 +56,9 @@ def fit(tool: Tool, result: Result, max_tokens: int) -> replies.Reply:
     if not too_big(reply(entries, 0)):
         return reply(entries, _largest(_LONGEST, lambda size: too_big(reply(entries, size))))
     count = _largest(entries, lambda count: too_big(reply(count, 0, listed=2)))
+    if isinstance(result, Maps) and too_big(reply(1, 0, listed=2)):
+        maps = _largest(len(result.maps), lambda n: n > 0 and too_big(reply(1, 0, 2, n)))
+        return reply(1, 0, 2, max(maps, 1))
     return reply(max(count, 1), 0, listed=2)
 
 

@@ -56,13 +56,14 @@ class Jobs:
                         await job.ended.wait()
                     if not job.ended.is_set():
                         await on_progress(job.watch)
-        except anyio.get_cancelled_exc_class():
-            job.waiting -= 1
-            if not job.waiting:
+        except BaseException:  # cancelled, or the client has gone
+            if job.waiting == 1:
                 self._forget(key, job)
+                job.scope.cancel()
             raise
-        job.waiting -= 1
-        job.asked = time.monotonic()
+        finally:
+            job.waiting -= 1
+            job.asked = time.monotonic()
         if not job.ended.is_set():
             return job.watch.partial(kind)
         self._forget(key, job)

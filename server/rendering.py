@@ -40,6 +40,8 @@ def _body(reply: replies.Reply) -> Iterator[str]:
                 yield f"{found.question}\nverdict: {found.verdict}; map {found.map_id}, " + (
                     f"{found.chunks:,} chunks, side {found.side}"
                 )
+                if found.scores:
+                    yield f"option scores: {', '.join(map(str, found.scores))}"
                 yield from _numbered(found.peaks)
         case replies.Excerpt():
             yield f"{place(reply)}\n{_fenced(reply.text)}"

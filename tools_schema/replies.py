@@ -68,6 +68,9 @@ class Map(Part):
     side: int = Field(description="K of the largest grid")
     verdict: Verdict
     peaks: list[Peak] = Field(description="Best first")
+    scores: Annotated[list[Score] | None, BeforeValidator(lambda scores: scores or None)] = Field(
+        None, description="The direct readout, for each option; with a language model as judge"
+    )
 
 
 class Maps(Judged):

@@ -1,7 +1,7 @@
 """All the documents of one call, as one sequence of chunks."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, wraps
+from functools import wraps
 from itertools import pairwise
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -63,21 +63,16 @@ class Corpus:
         self.owner = np.repeat(np.arange(len(parts)), np.diff(self.first))
         """The source of each chunk."""
         self.lengths = np.diff(self.bounds)[:, 0].astype(np.float64)
+        characters = int(self.lengths.sum())
+        self.tokens = (
+            sum(tokens(source.document) for source in sources)
+            if characters <= _EXACT
+            else _sampled_tokens(self.text, len(self), characters)
+        )
+        """The length of all the text in ruler tokens."""
 
     def __len__(self) -> int:
         return len(self.bounds)
-
-    @cached_property
-    def tokens(self) -> int:
-        """The length of all the text in ruler tokens."""
-        if self.lengths.sum() <= _EXACT:
-            return sum(tokens(source.document) for source in self.sources)
-        return _sampled_tokens(self.text, len(self), int(self.lengths.sum()))
-
-    @cached_property
-    def sizes(self) -> NDArray[np.float64]:
-        """About how many tokens each chunk has."""
-        return np.asarray(self.lengths * (self.tokens / self.lengths.sum()))
 
     def source(self, chunk: int) -> Source:
         """The source that a chunk is from."""

@@ -1,6 +1,7 @@
 """A text with its chunks and positions. It knows nothing of where it came from."""
 
 import re
+import threading
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
@@ -24,10 +25,19 @@ class Document:
         self.sections = extracted.sections
         self.gaps = extracted.gaps
         self.code = extracted.code
+        # Python 3.11's cached_property would make every document wait for the one being cut.
+        self._cutting = threading.Lock()
+        self._bounds: NDArray[np.int64] | None = None
 
-    @cached_property
+    @property
     def bounds(self) -> NDArray[np.int64]:
         """Start and end of each chunk. Chunks cover the text, but for stretches of white space."""
+        with self._cutting:
+            if self._bounds is None:
+                self._bounds = self._cut()
+            return self._bounds
+
+    def _cut(self) -> NDArray[np.int64]:
         edges = sorted({0, len(self.text), *(section.start for section in self.sections)})
         ranges = (
             (offset + start, offset + end)

@@ -1,5 +1,6 @@
 """The text at a place that a passage gave."""
 
+import json
 from bisect import bisect_left
 
 from periscope.documents import ruler
@@ -30,10 +31,11 @@ def excerpt(
     if page and document.section_at(start).page != page and (any(chars) or any(lines)):
         raise InputError("Lines and characters count from the file's start. Give those, or a page.")
     room = max(max_tokens - _AROUND - 2 * ruler.count(source.path), 20)
-    text = document.text[start : min(end, start + room * _BYTES_PER_TOKEN * 2)]
+    text = document.text[start : min(end, start + room * _BYTES_PER_TOKEN)]
 
     def too_long(length: int) -> bool:
-        return ruler.count(text[:length]) + text.count("\n", 0, length) > room
+        sent = json.dumps(text[:length], ensure_ascii=False)
+        return len(sent.encode()) > room * _BYTES_PER_TOKEN or ruler.count(sent) > room
 
     stop = start + bisect_left(range(len(text) + 1), True, key=too_long) - 1
     note = "" if text.strip() else " ".join(("There is no text here.", *document.gaps))

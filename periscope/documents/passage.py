@@ -60,6 +60,8 @@ class Passage:
 
     def stripped(self) -> "Passage":
         """Without blank lines before it or white space after it. Indentation is kept."""
+        if not self.text.strip():
+            return self
         ink = len(self.text) - len(self.text.lstrip())
         start = self.text.rfind("\n", 0, ink) + 1
         return self.part(start if ink - start <= 40 else ink, len(self.text.rstrip()))
@@ -68,6 +70,8 @@ class Passage:
         """At most `size` bytes: the sentence that matters most, and whole neighbours that fit."""
         if len(self.text.encode()) <= size:
             return self
+        if not self.text.strip():
+            return self.part(0, size // 4)
         ranges = sentences(self.text)
         focus = min(max(self.focus - self.start_char, 0), len(self.text) - 1)
         start, end = next(r for r in ranges if r[1] > focus)

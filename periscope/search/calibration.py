@@ -20,6 +20,8 @@ class Cues:
     """The scout's prior."""
     judge: float = 0
     """The judge's log-odds for the chunk alone."""
+    row: float = 0
+    """The log-odds of its local span, where that is above zero."""
     zoom: float = 0
     """How much higher the judge scores its best sentence."""
     meaning: float = 0
@@ -50,8 +52,8 @@ def peak(leads: Sequence[Cues], witnesses: int) -> Cues:
 class Calibration:
     """The defaults are the method's own: the judge decides, at zero log-odds."""
 
-    lead: Cues = Cues(words=0.5, judge=1)
-    """Ranks the chunks that were read. Words only settle what the judge finds close."""
+    lead: Cues = Cues(words=0.5, judge=1, row=0.1)
+    """Ranks the chunks that were read. Words and rows only settle what the judge finds close."""
     close_call: Cues | None = None
     """Ranks the best leads again, with flan-t5's cues, when no one of them is clearly first."""
     sure: float = 0
@@ -65,7 +67,7 @@ class Calibration:
     document: float = 0.5
     """The weight of a document's own BM25 in a ranking."""
     by_options: bool = True
-    """Whether probes offer a question's options, or only ask for relevance."""
+    """False for a judge that seldom abstains when it is offered options."""
     candidates: int = 24
     """How many of the scout's best are verified at the least."""
 

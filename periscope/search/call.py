@@ -72,6 +72,11 @@ class Call:
         return calibration(self.judge.card)
 
     @property
+    def judges_options(self) -> bool:
+        """Whether probes offer a question's options, or only ask for relevance."""
+        return self.judge.card.generative and self.calibration.by_options
+
+    @property
     def watch(self) -> Watch:
         """Where progress is shown."""
         return self.models.watch

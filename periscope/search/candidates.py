@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from periscope.documents.corpus import Corpus
+from periscope.method.grid import Indices
 from periscope.method.readouts import Scores, locate
 from periscope.search import verdicts
 from periscope.search.call import Call
@@ -55,11 +57,10 @@ def likely(call: Call, inquiry: Inquiry, goal: Goal, options: Sequence[Prior]) -
     for option in options:
         chunks += [*locate(prior + option, _PER_OPTION)]
     if goal.readout in ("rank", "select"):
-        first = call.corpus.first
         whole = known.document / known.lead.words * inquiry.scouted.documents
         shortlist = goal.count + _SPARE_DOCUMENTS * (goal.readout == "rank")
-        for n in locate(np.maximum.reduceat(prior, first[:-1]) + whole, shortlist):
-            chunks += [*first[n] + locate(prior[first[n] : first[n + 1]], _PER_DOCUMENT)]
+        best = np.maximum.reduceat(prior, call.corpus.first[:-1]) + whole
+        chunks += _best_in(call.corpus, locate(best, shortlist), prior)
     return [int(chunk) for chunk in chunks]
 
 
@@ -75,3 +76,16 @@ def peaks(inquiry: Inquiry, wanted: int, *, however_low: bool) -> list[int]:
         evidence[evidence <= (hits[wanted - 1] if len(hits) >= wanted else 0)] = np.nan
     evidence[~np.isnan(alone)] = np.nan
     return [int(chunk) for chunk in locate(evidence, wanted + _SPARE_PEAKS)]
+
+
+def document_peaks(inquiry: Inquiry, wanted: int) -> list[int]:
+    """The highest cells of each document that its rows and columns put among the best."""
+    corpus, evidence = inquiry.reading.corpus, inquiry.reading.evidence()
+    evidence += 1e-3 * inquiry.scouted.prior
+    best = np.fmax.reduceat(evidence, corpus.first[:-1])
+    return _best_in(corpus, locate(best, wanted + _SPARE_PEAKS), evidence)
+
+
+def _best_in(corpus: Corpus, sources: Indices, scores: Scores) -> list[int]:
+    ranges = (corpus.first[n : n + 2] for n in sources)
+    return [int(a + n) for a, b in ranges for n in locate(scores[a:b], _PER_DOCUMENT)]

@@ -12,13 +12,14 @@ from periscope.results import Verdict
 from periscope.search import candidates, verdicts
 from periscope.search.calibration import peak
 from periscope.search.call import Call
-from periscope.search.findings import Findings, Hit, tabulate
+from periscope.search.findings import Findings, Hit, direct, tabulate
 from periscope.search.goal import Goal
 from periscope.search.leads import (
     Inquiry,
     Lead,
     examine,
     first_look,
+    judged,
     second_opinion,
     settle,
     tighten,
@@ -26,6 +27,7 @@ from periscope.search.leads import (
 from periscope.search.scout import Prior
 
 _SHORTLIST = 12  # leads looked at closely; on the tuning cases, more added nothing
+_JUDGES_OWN = 3  # more, for the judge's score alone: words must not crowd out what it has found
 _WITNESSES = 8  # leads that get a second opinion for the verdict
 _REPEAT = 1.0  # taken off a lead for each better one in the same file, so that others are seen
 _SELECTABLE = 2000  # more chunks than any selected read takes
@@ -49,6 +51,7 @@ async def review(call: Call, inquiry: Inquiry, goal: Goal) -> None:
     chunks = locate(scores, max(_SHORTLIST, goal.count + 4)).tolist()
     if goal.readout == "rank":
         chunks = chunks[:_SHORTLIST] + _best_of_each(call, inquiry, scores, goal.count + 5)
+    chunks += locate(judged(call, inquiry), _JUDGES_OWN).tolist()
     inquiry.leads = await examine(
         call, inquiry, [*dict.fromkeys(chunks + candidates.nearest(inquiry))]
     )
@@ -56,8 +59,7 @@ async def review(call: Call, inquiry: Inquiry, goal: Goal) -> None:
 
 def best_judged(inquiry: Inquiry) -> float:
     """The judge's highest score for any lead, or any sentence of one."""
-    scores = (lead.cues.judge + lead.cues.zoom for lead in inquiry.leads if lead.legible)
-    return max(scores, default=-math.inf)
+    return max(lead.surety for lead in inquiry.leads)
 
 
 def is_sure(call: Call, inquiry: Inquiry) -> bool:
@@ -87,7 +89,7 @@ async def _verdict(call: Call, inquiry: Inquiry, goal: Goal, seconds: float) -> 
     if not reading.read.all():
         return "undetermined", verdicts.too_long(seconds) if seconds else ""
     # A row and a column may hold evidence that no chunk holds alone.
-    if evidence > known.absent or (reading.evidence() > 0).any():
+    if evidence > known.absent or (reading.local > 0).any() or (reading.strided > 0).any():
         return "undetermined", verdicts.UNSURE
     return await anyio.to_thread.run_sync(verdicts.nothing_found, call)
 
@@ -106,10 +108,15 @@ async def conclude(
         ranked = _varied(call, inquiry.leads)
     else:
         ranked = _varied(call, await settle(call, inquiry, sure=is_sure(call, inquiry)))
-    hits = [tighten(call, inquiry, lead, score) for lead, score in ranked[: goal.count]]
+    shown = ranked[: goal.count]
+    surest = max(ranked, key=lambda entry: entry[0].surety)
+    if goal.readout != "rank" and all(lead.surety <= call.calibration.sure for lead, _ in shown):
+        # The verdict may rest on this lead, and then it has to be seen.
+        shown[-1] = surest if surest[0].surety > call.calibration.sure else shown[-1]
+    hits = [tighten(call, inquiry, lead, score) for lead, score in shown]
     selection = _selection(call, inquiry, ranked, options) if goal.readout == "select" else []
     table = tabulate(reading) if goal.readout == "map" else []
-    return Findings(hits, reading.coverage, verdict, note, selection, table=table)
+    return Findings(hits, reading.coverage, verdict, note, selection, direct(reading), table)
 
 
 def so_far(call: Call, inquiry: Inquiry, goal: Goal) -> Findings:
@@ -164,7 +171,7 @@ def _selection(
     """Evidence may be scattered: the best chunks, those for each option and document, the rest."""
     reading, weights = inquiry.reading, call.calibration.lead
     scores = first_look(call, inquiry)
-    if reading.question.options:
+    if reading.question.options and not inquiry.words_only:
         by_option = [scores - reading.alone.max(axis=1) + column for column in reading.alone.T]
     else:
         by_option = [scores + weights.words * option for option in options]

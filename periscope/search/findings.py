@@ -3,9 +3,10 @@
 import json
 import zlib
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from periscope.documents.corpus import Corpus
 from periscope.documents.passage import Passage
@@ -45,23 +46,24 @@ class Findings:
     """Chunks for the selected read, the most needed first."""
     direct: list[float] = field(default_factory=list)
     """score(y) for each answer, where the whole grid was probed."""
-    table: list[list[float]] = field(default_factory=list)
+    table: list[NDArray[Any]] = field(default_factory=list)
     """The map, where one was asked for: see `tabulate`."""
     probes: int = 0
 
     def dump(self) -> bytes:
         """As bytes for the cache."""
-        return zlib.compress(json.dumps(vars(self)).encode(), 1)
+        return zlib.compress(json.dumps(vars(self), default=np.ndarray.tolist).encode(), 1)
 
     @classmethod
     def load(cls, data: bytes) -> "Findings":
         """From the cache."""
         fields = json.loads(zlib.decompress(data))
-        return cls(**fields | {"hits": [Hit(*hit) for hit in fields["hits"]]})
+        hits, table = [Hit(*hit) for hit in fields["hits"]], [*map(np.array, fields["table"])]
+        return cls(**fields | {"hits": hits, "table": table})
 
     def cells(self, corpus: Corpus) -> Cells:
         """The map."""
-        tile, row, column, scores, local, strided = map(np.array, self.table)
+        tile, row, column, scores, local, strided = self.table
         peaks = tuple(hit.chunk for hit in self.hits)
 
         def passage(chunk: int) -> Passage:
@@ -70,17 +72,18 @@ class Findings:
         return Cells(Grid(tile, row, column), scores, local, strided, passage, peaks)
 
 
-def tabulate(reading: Reading) -> list[list[float]]:
-    """A reading's grid and scores as plain lists."""
+def tabulate(reading: Reading) -> list[NDArray[Any]]:
+    """A reading's grid and scores."""
     grid = reading.grid
     assert grid
     alone = reading.alone.max(axis=1)
     scores = np.where(np.isnan(alone), reading.evidence() / 2, alone)
     spans = reading.local.max(axis=1), reading.strided.max(axis=1)
-    return [part.tolist() for part in (grid.tile, grid.local, grid.strided, scores, *spans)]
+    return [grid.tile, grid.local, grid.strided, scores, *spans]
 
 
 def direct(reading: Reading) -> list[float]:
-    """The direct readout of a reading whose grid has been probed."""
-    assert reading.grid
+    """The direct readout of a reading, if its whole grid has been probed."""
+    if reading.grid is None or reading.unprobed():
+        return []
     return [float(x) for x in readouts.direct(reading.grid, reading.local, reading.strided)]

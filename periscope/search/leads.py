@@ -58,39 +58,57 @@ class Lead:
     by_sentence: list[float] = field(default_factory=list)
     """The judge's log-odds for each sentence alone."""
 
+    @property
+    def surety(self) -> float:
+        """The judge's highest score for it, or for any sentence of it."""
+        return self.cues.judge + self.cues.zoom if self.legible else -np.inf
+
 
 def first_look(call: Call, inquiry: Inquiry) -> Scores:
     """A score for each chunk read alone, from the cues that cost nothing more. NaN for the rest."""
     weights = call.calibration.lead
-    scores = weights.words * inquiry.scouted.prior + weights.judge * _judged(call, inquiry)
+    scores = weights.words * inquiry.scouted.prior + weights.judge * judged(call, inquiry)
+    scores += weights.row * _in_context(inquiry)
     if inquiry.likeness:
         scores += weights.meaning * inquiry.likeness.overall
     return scores
 
 
-def _judged(call: Call, inquiry: Inquiry) -> Scores:
+def judged(call: Call, inquiry: Inquiry) -> Scores:
+    """The judge's score for each chunk read alone, or what stands in for it in other languages."""
     match = (inquiry.scouted.cover + inquiry.scouted.bm25).astype(np.float64) / 2
     by_words = _NO_WORDS + (_ALL_WORDS - _NO_WORDS) * match
     if inquiry.words_only:
         return by_words
-    judged: Scores = inquiry.reading.alone.max(axis=1)
+    scores: Scores = inquiry.reading.alone.max(axis=1)
     if call.judge.card.english_only:
-        for chunk in set(np.flatnonzero(~np.isnan(judged)).tolist()) - inquiry.checked:
+        for chunk in set(np.flatnonzero(~np.isnan(scores)).tolist()) - inquiry.checked:
             inquiry.checked.add(chunk)
             if not legible(call, chunk):
                 inquiry.foreign.add(chunk)
-        judged[list(inquiry.foreign)] = by_words[list(inquiry.foreign)]
-    return judged
+        scores[list(inquiry.foreign)] = by_words[list(inquiry.foreign)]
+    return scores
+
+
+def _in_context(inquiry: Inquiry) -> Scores:
+    reading = inquiry.reading
+    if reading.grid is None:
+        return np.zeros(len(reading.read))
+    return np.asarray(np.fmax(reading.local.max(axis=1), 0)[reading.grid.local])
 
 
 async def examine(call: Call, inquiry: Inquiry, chunks: Sequence[int]) -> list[Lead]:
     """Zoom to the sentences of these chunks and compare their meaning. Best first."""
-    judged, question = _judged(call, inquiry), inquiry.reading.question
+    scores, rows, question = judged(call, inquiry), _in_context(inquiry), inquiry.reading.question
     leads = [
         Lead(
             chunk,
             call.corpus.text(chunk),
-            Cues(words=float(inquiry.scouted.prior[chunk]), judge=float(judged[chunk])),
+            Cues(
+                words=float(inquiry.scouted.prior[chunk]),
+                judge=float(scores[chunk]),
+                row=float(rows[chunk]),
+            ),
             legible=not inquiry.words_only and chunk not in inquiry.foreign,
         )
         for chunk in chunks
@@ -156,13 +174,13 @@ async def settle(call: Call, inquiry: Inquiry, *, sure: bool) -> list[Lead]:
     )
     count, behind = _CONTENDERS[sure or call.judge.card.generative]
     contenders = [lead for lead in leads[:count] if lead.score > leads[0].score - behind]
-    judged = [lead for lead in contenders if lead.legible]
-    if not weights or len(judged) < 2 or not leads[0].legible:
+    readable = [lead for lead in contenders if lead.legible]
+    if not weights or len(readable) < 2 or not leads[0].legible:
         return leads
-    await second_opinion(call, question, judged, likelihood=True)
+    await second_opinion(call, question, readable, likelihood=True)
     # The last of them keeps the last one's score, so that all stay ahead of the other leads.
-    shift = judged[-1].score - min(lead.cues @ weights for lead in judged)
-    for lead in judged:
+    shift = readable[-1].score - min(lead.cues @ weights for lead in readable)
+    for lead in readable:
         lead.score = lead.cues @ weights + shift
     return sorted(leads, key=lambda lead: -lead.score)
 

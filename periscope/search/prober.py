@@ -146,6 +146,8 @@ class Prober:
         second = await self.ask(span[middle - overlap :], questions)
 
         def decided(question: Question, logprobs: Logprobs) -> float:
+            if question.likelihood:
+                return logprobs[0]
             if question.abstain:
                 return max(logprobs[:-1]) - logprobs[-1]
             return float(max(logprobs) - np.logaddexp.reduce(logprobs))

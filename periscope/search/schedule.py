@@ -34,7 +34,7 @@ class Schedule:
         self.call = call
         self.goal = goal
         self.pace = Pace(call)
-        options = goal.options if call.calibration.by_options and call.judge.card.generative else ()
+        options = goal.options if call.judges_options else ()
         self._questions = [Question(text, options) for text in questions]
         call.judge.room(self._questions)
         self.inquiries = [
@@ -77,6 +77,8 @@ class Schedule:
             left = sum(inquiry.reading.unprobed() for inquiry in self._open)
         else:
             left = sum(float(lengths @ ~inquiry.reading.read) for inquiry in self._open)
+        if self.goal.readout == "rank" and self.goal.effort == "auto" and self.pace.to_embed:
+            left = 0  # it ends once the meanings are known
         total = len(self.inquiries) * self._whole
         return left + self.pace.to_embed, total + self.pace.embedding
 
@@ -199,8 +201,11 @@ class Schedule:
         """Two true hits also light up two cells that hold nothing, so peaks are probed alone."""
         wanted, grid = self.goal.count, self._open[0].reading.grid
         assert grid
+        if self.goal.readout == "rank":
+            await self._verify(partial(candidates.document_peaks, wanted=wanted))
+            return
         # n hits light up n² cells, and a row whose columns are unread lights up all of its own.
-        allowed = max(min(wanted, 10) ** 2, 2 * grid.side) * len(self._open)
+        allowed = max(wanted**2, 2 * grid.side) * len(self._open)
         pick = partial(candidates.peaks, wanted=wanted)
         while allowed > 0 and (
             picked := await self._verify(partial(pick, however_low=however_low))

@@ -84,13 +84,14 @@ def scout(corpus: Corpus, question: str) -> Scouted:
     terms = {}
     for term in words.terms(question):
         counts, in_path = words.count(term, texts), words.count(term, [paths])
-        rarity = terms[term] = words.rarity(counts)
+        rarity = terms[term] = term.weight * words.rarity(counts)
         bm25 += rarity * words.saturate(counts, lengths)
         cover += rarity * (counts > 0)
         labels += rarity * _TITLE * (words.count(term, titles) > 0)
         labels += rarity * _PATH * (in_path > 0)[corpus.owner]
         in_document = np.add.reduceat(counts, corpus.first[:-1]) + in_path
-        whole += words.rarity(in_document) * words.saturate(in_document, document_lengths)
+        weight = term.weight * words.rarity(in_document)
+        whole += weight * words.saturate(in_document, document_lengths)
     total = sum(terms.values()) or 1
     bm25 /= bm25.max() or 1
     prior = _BM25 * bm25 + (_COVER * cover + labels) / total + _NEARBY * _nearby(bm25, corpus)

@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants
+_ONE_CHARACTER = 0.5  # of a pair's weight
 _STOP = frozenset(
     "a about after all also an and any are as at be been before being between both but by can "
     "could did do does done during each for from had has have he her him his how i if in into is "
@@ -55,10 +56,11 @@ def _stem(word: bytes) -> bytes:
 
 @dataclass(frozen=True)
 class Term:
-    """A word in any inflection, or a pair of characters."""
+    """A word in any inflection, or one or two characters of a script without spaces."""
 
     pattern: re.Pattern[bytes]
     stem: bytes = b""
+    weight: float = 1
 
     def find(self, folded: bytes) -> list[int]:
         """The offsets at which it occurs."""
@@ -72,8 +74,9 @@ def terms(question: str) -> list[Term]:
     found = []
     for word in [word for word in words if word not in _STOP] or words:
         if _UNSPACED_RUN.match(word):
-            pairs = [word[i : i + 2] for i in range(max(len(word) - 1, 1))]
-            found += [Term(re.compile(re.escape(pair.encode()))) for pair in pairs]
+            found += [Term(re.compile((a + b).encode())) for a, b in pairwise(word)]
+            # A word of one character is in no pair once its particle changes: 집은, 집을.
+            found += [Term(re.compile(one.encode()), weight=_ONE_CHARACTER) for one in word]
         else:
             stem = _stem(word.encode())
             # A stem starts every form of its word, but for these endings: tri/try, hope/hoping.

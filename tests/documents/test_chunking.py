@@ -70,7 +70,7 @@ def test_a_passage_is_a_verbatim_slice_at_its_lines_however_it_is_shortened(text
 @given(st.integers(1, 1999), st.integers(0, 3))
 def test_reading_by_lines_gives_those_lines_anywhere_in_a_long_text(first, more):
     text = prose(1000)
-    found = excerpt(source(text), (first, first + more), 0, (0, 0), 5000).passage
+    found = excerpt(source(text), (first, first + more), 0, (0, 0), 9000).passage
     assert found.text == "\n".join(text[:-1].split("\n")[first - 1 : first + more])
 
 

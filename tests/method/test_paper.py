@@ -49,12 +49,13 @@ def naive(text, question, c, tile=10**6):
 @pytest.mark.parametrize("options", [(), OPTIONS])
 def test_the_map_is_the_published_one_from_one_probe_for_each_row_and_column(size, options):
     text, engine = prose(size), FakeEngine(by_hash)
-    chunks, evidence, _, spans = naive(text, Question("Why?", options), 500)
+    chunks, evidence, scores, spans = naive(text, Question("Why?", options), 500)
     with with_engine(engine) as periscope:
         result = periscope.probe_document(Text(text), ["Why?"], options=options, effort="paper")
     [found] = result.maps
     assert (found.chunks, found.side) == (len(chunks), math.ceil(math.sqrt(len(chunks))))
     assert 2 * found.cells.scores == pytest.approx(evidence)
+    assert found.scores == pytest.approx(tuple(scores) if options else ())
     assert found.peaks[0].text == chunks[int(np.argmax(evidence))].strip("\n").rstrip()
     # A lone chunk is both the row and the column, and equal probes are sent once.
     assert result.cost.probes == len(engine.asked) == (spans if len(chunks) > 1 else 1)

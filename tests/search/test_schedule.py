@@ -129,3 +129,32 @@ async def test_identical_probes_in_flight_are_sent_once():
         for _ in range(4):
             group.start_soon(periscope.locate_evidence, text, QUESTION)
     assert len(engine.asked) == len(set(engine.asked)) > 10
+
+
+def test_evidence_that_only_a_row_holds_is_not_absent_and_is_the_first_lead():
+    def both(span, question):
+        return [5 if "first half" in span and "second half" in span else -6]
+
+    text = prose(400, {200: "Here is the first half.", 202: "Here is the second half."})
+    with with_engine(FakeEngine(both)) as periscope:
+        result = periscope.locate_evidence(Text(text), QUESTION)
+    assert result.verdict == "undetermined"
+    assert abs(result.passages[0].start_line - 403) < 40
+
+
+def test_a_file_with_many_hits_does_not_crowd_others_out_of_a_full_ranking():
+    def hits(n):
+        places = {0: range(0, 60, 2), 11: [9], 22: [40], 33: [55]}.get(n, [])
+        return dict.fromkeys(places, "The safe opens to 7741.")
+
+    texts = [Text(prose(60, hits(n), seed=n), f"{n}") for n in range(40)]
+    with with_engine(FakeEngine(in_other_words)) as periscope:
+        result = periscope.rank_documents(texts, QUESTION, top_k=4, effort="full")
+    assert {document.path for document in result.documents} == {"0", "11", "22", "33"}
+
+
+def test_a_full_read_returns_all_of_twenty_hits():
+    text = prose(800, {n: f"The safe opens to {n}." for n in range(7, 800, 40)})
+    with with_engine(FakeEngine(in_other_words)) as periscope:
+        result = periscope.locate_evidence(Text(text), QUESTION, top_k=20, effort="full")
+    assert sum("safe opens" in passage.text for passage in result.passages) == 20

@@ -3,11 +3,12 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from periscope import Evidence, Passage, Skipped
+from periscope import Evidence, Passage, Skipped, Text
 from periscope.documents import ruler
 from server.budget import fit, structured, summarise
 from server.rendering import render
-from tests.texts import paragraphs
+from tests.fakes import FakeEngine, with_engine
+from tests.texts import paragraphs, prose
 from tools_schema import TOOLS
 
 TEXT = " ".join(paragraphs(3))[:880]
@@ -42,3 +43,13 @@ def test_many_skipped_files_are_summarised_with_the_unreadable_first():
     first, second = summarise([*skipped, Skipped("a.pdf", "encrypted")], 6)
     assert first == Skipped("a.pdf", "encrypted")
     assert "499 more" in second.reason
+
+
+def test_many_maps_and_a_long_excerpt_fit_the_default_budget():
+    with with_engine(FakeEngine()) as periscope:
+        maps = periscope.probe_document(Text(prose(9)), [f"Question {n}?" for n in range(40)])
+        excerpt = periscope.read_passage(Text(prose(90)))
+    for tool, result, note in (("probe_document", maps, "of 40 fit"), ("read_passage", excerpt, "Cut")):
+        fitted = fit(TOOLS[tool], result, 1800)
+        assert ruler.count(data := json.dumps(structured(fitted))) <= 1800
+        assert len(data) + len(render(fitted)) < 8000 and note in fitted.note

@@ -142,3 +142,23 @@ async def test_int8_scores_track_the_original_model(model):
     probes = [(await engine.probe(span, [Question(q)]))[0].logprobs for q, span in pairs]
     ours, theirs = [yes - no for yes, no in probes], json.loads(done.stdout)["scores"]
     assert np.corrcoef(np.argsort(np.argsort([ours, theirs])))[0, 1] >= 0.98
+
+
+@pytest.mark.parametrize(
+    ("question", "line"),
+    [("등대는 언제 세워졌습니까?", 1), ("배를 누가 고쳤나요?", 5), ("시장은 몇 시에 엽니까?", 3)],
+)
+def test_korean_is_located_whatever_its_particles(periscope, tmp_path, question, line):
+    facts = [
+        "섬의 등대를 1892년에 세웠다. ",
+        "시장이 아침 여섯 시에 문을 연다. ",
+        "부서진 배는 김 선장이 고쳤다. ",
+    ]
+    text = "\n\n".join(fact + "날씨가 맑고 바람이 조금 불었다. " * 12 for fact in facts)
+    (tmp_path / "a.txt").write_bytes(text.encode("cp949"))
+    assert periscope.locate_evidence(tmp_path, question).passages[0].start_line == line
+
+
+def test_text_that_the_reader_finds_far_longer_than_the_ruler_does_is_still_read(periscope):
+    text = "".join(f"Part {n}\n{'=' * 79}\n\n" for n in range(25))
+    assert len(periscope.answer_choice(Text(text), "Why?", ["rain", "snow"]).probabilities) == 2
