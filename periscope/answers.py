@@ -155,7 +155,7 @@ def _verdict(call: Call, found: Findings) -> tuple[Verdict, str]:
         return found.verdict, found.note
     if any(skipped.unreadable for skipped in call.skipped):
         return "undetermined", "Nothing in what could be read, but it may be in what was skipped."
-    return "absent", ""
+    return "absent", "The model read all the text and saw no evidence; these are the nearest leads."
 
 
 def _account(call: Call, findings: Sequence[Findings], note: str) -> dict[str, Any]:

@@ -17,6 +17,7 @@ _RUNS = (
     scale.long,
     scale.stdlib,
     servers.questions,
+    servers.questions_paper,
     servers.overhead,
     interfaces.table,
 )

@@ -25,14 +25,25 @@ def _computed(url: str) -> float:
 
 async def questions(novel: Path, work: Path) -> None:
     """Eight questions in one call, then one at a time. Give vLLM a KV cache under 30,000 tokens."""
+    await _questions(novel.read_text(encoding="utf-8")[:135_000], work, "full")
+
+
+async def questions_paper(novel: Path, work: Path) -> None:
+    """The same with the published grid, whose spans are as long in a text of 8,000 tokens."""
+    await _questions(novel.read_text(encoding="utf-8")[:32_000], work, "paper")
+
+
+async def _questions(text: str, work: Path, effort: str) -> None:
     url, path = os.environ["PERISCOPE_URL"], work / "part.txt"
-    path.write_text(novel.read_text(encoding="utf-8")[:135_000], encoding="utf-8")
+    path.write_text(text, encoding="utf-8")
     asked, computed = [*QUESTIONS, "Where is the ball held?"], []
     for calls in ([asked], [[question] for question in asked]):
         async with served(work) as server:
             before, seconds = _computed(url), 0.0
             for batch in calls:
-                timed = await server.call("probe_document", paths=[str(path)], questions=batch)
+                timed = await server.call(
+                    "probe_document", paths=[str(path)], questions=batch, effort=effort
+                )
                 seconds += timed.seconds
             computed.append(_computed(url) - before)
             side, tokens = timed.reply["maps"][0]["side"], timed.reply["cost"]["document_tokens"]

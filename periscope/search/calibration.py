@@ -64,6 +64,8 @@ class Calibration:
     """Above this the search ends, even before meanings have been compared."""
     found: float = 0
     absent: float = 0
+    refutes_long_questions: bool = True
+    """False for a judge that scores them low even where the text answers them."""
     document: float = 0.5
     """The weight of a document's own BM25 in a ranking."""
     by_options: bool = True
@@ -88,9 +90,10 @@ _MEASURED = {
         strength=Cues(words=0.85, judge=0.4, meaning=-6.7, standout=10.5, second=1.1),
         decisive=-0.7,
         found=-1.4,
-        absent=-2.8,
+        absent=-2.7,
         document=4,
         by_options=False,
+        refutes_long_questions=False,
         candidates=48,
     ),
     READER: Calibration(
@@ -102,6 +105,7 @@ _MEASURED = {
         absent=2.5,
         document=4,
         by_options=False,
+        refutes_long_questions=False,
         candidates=14,
     ),
 }

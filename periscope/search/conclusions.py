@@ -29,6 +29,9 @@ from periscope.search.scout import Prior
 _SHORTLIST = 12  # leads looked at closely; on the tuning cases, more added nothing
 _JUDGES_OWN = 3  # more, for the judge's score alone: words must not crowd out what it has found
 _WITNESSES = 8  # leads that get a second opinion for the verdict
+# A small judge does not call a question absent if the text has this many of its words, and most of
+# them. On the tuning cases that ended the false absents on contracts, and cost 1% of true ones.
+_LONG_QUESTION, _MOSTLY = 6, 0.8
 _REPEAT = 1.0  # taken off a lead for each better one in the same file, so that others are seen
 _SELECTABLE = 2000  # more chunks than any selected read takes
 
@@ -88,7 +91,10 @@ async def _verdict(call: Call, inquiry: Inquiry, goal: Goal, seconds: float) -> 
         return "found", ""
     if not reading.read.all():
         return "undetermined", verdicts.too_long(seconds) if seconds else ""
-    # A row and a column may hold evidence that no chunk holds alone.
+    said, asked = inquiry.scouted.said, len(inquiry.scouted.terms)
+    if not known.refutes_long_questions and said >= max(_LONG_QUESTION, _MOSTLY * asked):
+        return "undetermined", verdicts.UNSURE
+    # A row or a column may hold evidence that no chunk holds alone.
     if evidence > known.absent or (reading.local > 0).any() or (reading.strided > 0).any():
         return "undetermined", verdicts.UNSURE
     return await anyio.to_thread.run_sync(verdicts.nothing_found, call)

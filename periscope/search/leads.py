@@ -186,7 +186,7 @@ async def settle(call: Call, inquiry: Inquiry, *, sure: bool) -> list[Lead]:
 
 
 def tighten(call: Call, inquiry: Inquiry, lead: Lead, score: float) -> Hit:
-    """The sentences of a lead that matter, with one more on either side for their context."""
+    """The sentences of a lead that matter, with one more of their paragraph on either side."""
     ranges = sentences(lead.text)
     if lead.by_sentence:
         marks = np.array(lead.by_sentence)
@@ -202,5 +202,8 @@ def tighten(call: Call, inquiry: Inquiry, lead: Lead, score: float) -> Hit:
     if not (carried and matter.any()) or call.corpus.source(lead.chunk).document.code:
         return Hit(lead.chunk, score, focus=focus)
     first, last = np.flatnonzero(matter)[[0, -1]]
-    start, end = ranges[max(first - 1, 0)][0], ranges[min(last + 1, len(ranges) - 1)][1]
+    before, after = ranges[max(first - 1, 0)], ranges[min(last + 1, len(ranges) - 1)]
+    start, end = ranges[first][0], ranges[last][1]
+    start = start if lead.text.endswith("\n\n", 0, start) else before[0]
+    end = end if lead.text.endswith("\n\n", 0, end) else after[1]
     return Hit(lead.chunk, score, start, end, focus)

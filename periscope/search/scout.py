@@ -70,6 +70,8 @@ class Scouted:
     """For each source: its BM25 as a whole, as a share of the best one's."""
     terms: dict[words.Term, float]
     """The question's words, with the rarity of each."""
+    said: int
+    """How many of them are anywhere in the text."""
 
 
 def scout(corpus: Corpus, question: str) -> Scouted:
@@ -81,12 +83,13 @@ def scout(corpus: Corpus, question: str) -> Scouted:
     document_lengths = np.add.reduceat(lengths, corpus.first[:-1])
     bm25, cover, labels = np.zeros((3, len(corpus)), np.float32)
     whole = np.zeros(len(documents), np.float32)
-    terms = {}
+    terms, said = {}, 0
     for term in words.terms(question):
         counts, in_path = words.count(term, texts), words.count(term, [paths])
         rarity = terms[term] = term.weight * words.rarity(counts)
         bm25 += rarity * words.saturate(counts, lengths)
         cover += rarity * (counts > 0)
+        said += bool(counts.any())
         labels += rarity * _TITLE * (words.count(term, titles) > 0)
         labels += rarity * _PATH * (in_path > 0)[corpus.owner]
         in_document = np.add.reduceat(counts, corpus.first[:-1]) + in_path
@@ -96,7 +99,9 @@ def scout(corpus: Corpus, question: str) -> Scouted:
     bm25 /= bm25.max() or 1
     prior = _BM25 * bm25 + (_COVER * cover + labels) / total + _NEARBY * _nearby(bm25, corpus)
     prior += _LENGTH * np.log(np.minimum(lengths, 600) / 600)
-    return Scouted(prior.astype(np.float32), cover / total, bm25, whole / (whole.max() or 1), terms)
+    return Scouted(
+        prior.astype(np.float32), cover / total, bm25, whole / (whole.max() or 1), terms, said
+    )
 
 
 def _nearby(values: Prior, corpus: Corpus) -> Prior:

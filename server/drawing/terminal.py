@@ -64,4 +64,4 @@ def _legend() -> Text:
     legend = Text.assemble("log-odds ", _cell(_CUTS[0] - 2))
     for cut in _CUTS:
         legend += Text.assemble(f" {cut} ", _cell(cut + 2))
-    return Text.assemble(legend, ", ", _cell(np.nan), " unread, ", ("1", _PEAK), " peak")
+    return Text.assemble(legend, ", ", _cell(np.nan), " unread, ", ("1", _PEAK), " top peak")

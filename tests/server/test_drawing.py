@@ -68,7 +68,7 @@ def test_the_terminal_shows_cells_edges_and_peaks_without_colour():
         "..??      ??",
         "",
         "++::##..",
-        "log-odds .. -6 :: -2 ++ 2 ## 6 @@, ?? unread, 1 peak, edges: span scores",
+        "log-odds .. -6 :: -2 ++ 2 ## 6 @@, ?? unread, 1 top peak, edges: span scores",
     ]
 
 

@@ -154,8 +154,9 @@ class HeatMap {
     };
     const cursor = at(element("span", "cursor"), this.chunk);
     cursor.style.width = cursor.style.height = `${Math.max(this.scale - 2, 8)}px`;
-    // A rank sits in a large cell's corner, on a middling cell, and beside a tiny one.
-    const shift = this.scale > 70 ? 17 - this.scale / 2 : this.scale > 12 ? 0 : -11;
+    // A rank sits at the corner of a cell that shows its score, on a smaller cell, and beside a tiny one.
+    const corner = (this.scale > 70 ? 17 : 5) - this.scale / 2;
+    const shift = this.scale >= 36 ? corner : this.scale > 12 ? 0 : -11;
     const ranks = this.map.peaks.map(({ chunk }, i) => at(element("span", "rank", i + 1), chunk, shift));
     byId("marks").replaceChildren(cursor, ...ranks.reverse());
   }
