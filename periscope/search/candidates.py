@@ -1,7 +1,5 @@
 """Which chunks are worth a probe of their own, and in what order the rest should be read."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from periscope.documents.corpus import Corpus
@@ -11,7 +9,6 @@ from periscope.search import verdicts
 from periscope.search.call import Call
 from periscope.search.goal import Goal
 from periscope.search.leads import Inquiry
-from periscope.search.scout import Prior
 
 _PLAUSIBLE = 0.7  # a chunk with this share of the best one's prior is verified
 _AT_MOST = 3  # times the least number of candidates
@@ -45,7 +42,7 @@ def nearest(inquiry: Inquiry) -> list[int]:
     return [int(chunk) for chunk in locate(inquiry.likeness.nearest.astype(float), _NEAREST)]
 
 
-def likely(call: Call, inquiry: Inquiry, goal: Goal, options: Sequence[Prior]) -> list[int]:
+def likely(call: Call, inquiry: Inquiry, goal: Goal) -> list[int]:
     """Every chunk that the scout finds plausible, and the best for each option and document."""
     known, prior = call.calibration, promise(call, inquiry)
     count = max(known.candidates, 0 if goal.readout == "rank" else 2 * goal.count)
@@ -54,7 +51,7 @@ def likely(call: Call, inquiry: Inquiry, goal: Goal, options: Sequence[Prior]) -
     if goal.effort == "full" and call.judge.card.generative and not inquiry.likeness:
         count = _FIRST_ANSWER
     chunks = [*locate(prior, count), *nearest(inquiry)]
-    for option in options:
+    for option in inquiry.options:
         chunks += [*locate(prior + option, _PER_OPTION)]
     if goal.readout in ("rank", "select"):
         whole = known.document / known.lead.words * inquiry.scouted.documents

@@ -22,7 +22,7 @@ _PAPER_CHUNK = 500  # the published selected read takes K chunks of this size: â
 _LEAST_READ = 2000
 # For flan-t5-base, from the tuning cases of `quality` and `xquad_choice`. It is as sure of its
 # wrong answers as of its right ones, so it is believed only when the text says the option's words.
-_FLAN_READ, _FLAN_SURE = 640, 0.9
+_FLAN_SURE = 0.9
 _FLAN_OPTIONS = 6  # up to this many are also scored by their likelihood, at one read each
 
 
@@ -73,9 +73,9 @@ async def selected_read(
     if fits_one_read(call, reader, question):
         span = corpus.span(range(len(corpus)))
     elif flan:
-        span = selected(call, chunks, min(reader.room([question]), _FLAN_READ))
+        span = selected(call, chunks, reader.room([question]))
     else:
-        needed = len(question.options) + 7  # then their neighbours, for context, then the rest
+        needed = len(question.options) + 9  # then their neighbours, for context, then the rest
         beside = [
             n for chunk in chunks[:needed] for n in (chunk - 1, chunk + 1) if 0 <= n < len(corpus)
         ]

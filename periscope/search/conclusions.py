@@ -1,13 +1,11 @@
-"""From a question's leads to its findings: hits, a verdict, and chunks for the selected read."""
+"""From a question's leads to its findings: the hits and a verdict."""
 
 import math
-from collections.abc import Sequence
 
 import anyio
 import numpy as np
 
-from periscope.method import readouts
-from periscope.method.readouts import Scores, locate
+from periscope.method.readouts import locate
 from periscope.results import Verdict
 from periscope.search import candidates, verdicts
 from periscope.search.calibration import peak
@@ -24,7 +22,8 @@ from periscope.search.leads import (
     settle,
     tighten,
 )
-from periscope.search.scout import Prior
+from periscope.search.ranking import best_of_each, by_document, document_scores
+from periscope.search.selection import select
 
 _SHORTLIST = 12  # leads looked at closely; on the tuning cases, more added nothing
 _JUDGES_OWN = 3  # more, for the judge's score alone: words must not crowd out what it has found
@@ -33,19 +32,6 @@ _WITNESSES = 8  # leads that get a second opinion for the verdict
 # them. On the tuning cases that ended the false absents on contracts, and cost 1% of true ones.
 _LONG_QUESTION, _MOSTLY = 6, 0.8
 _REPEAT = 1.0  # taken off a lead for each better one in the same file, so that others are seen
-_SELECTABLE = 2000  # more chunks than any selected read takes
-
-
-def document_scores(call: Call, inquiry: Inquiry, scores: Scores) -> Scores:
-    """For each source: its best chunk's score, and its words as a whole. NaN if none was read."""
-    best = np.fmax.reduceat(scores, call.corpus.first[:-1])
-    return np.asarray(best + call.calibration.document * inquiry.scouted.documents)
-
-
-def _best_of_each(call: Call, inquiry: Inquiry, scores: Scores, count: int) -> list[int]:
-    first = call.corpus.first
-    sources = locate(document_scores(call, inquiry, scores), count)
-    return [int(first[n] + locate(scores[first[n] : first[n + 1]], 1)[0]) for n in sources]
 
 
 async def review(call: Call, inquiry: Inquiry, goal: Goal) -> None:
@@ -53,7 +39,7 @@ async def review(call: Call, inquiry: Inquiry, goal: Goal) -> None:
     scores = first_look(call, inquiry)
     chunks = locate(scores, max(_SHORTLIST, goal.count + 4)).tolist()
     if goal.readout == "rank":
-        chunks = chunks[:_SHORTLIST] + _best_of_each(call, inquiry, scores, goal.count + 5)
+        chunks = chunks[:_SHORTLIST] + best_of_each(call, inquiry, scores, goal.count + 5)
     chunks += locate(judged(call, inquiry), _JUDGES_OWN).tolist()
     inquiry.leads = await examine(
         call, inquiry, [*dict.fromkeys(chunks + candidates.nearest(inquiry))]
@@ -100,16 +86,14 @@ async def _verdict(call: Call, inquiry: Inquiry, goal: Goal, seconds: float) -> 
     return await anyio.to_thread.run_sync(verdicts.nothing_found, call)
 
 
-async def conclude(
-    call: Call, inquiry: Inquiry, goal: Goal, options: Sequence[Prior], seconds: float
-) -> Findings:
+async def conclude(call: Call, inquiry: Inquiry, goal: Goal, seconds: float) -> Findings:
     """The findings, when reading has ended. `seconds` is what a full read takes, if that is why."""
     call.watch.report("weighing the leads")
     reading = inquiry.reading
     await review(call, inquiry, goal)
     verdict, note = await _verdict(call, inquiry, goal, seconds)
     if goal.readout == "rank":
-        ranked = _by_document(call, inquiry)
+        ranked = by_document(call, inquiry)
     elif verdict == "absent":
         ranked = _varied(call, inquiry.leads)
     else:
@@ -120,7 +104,11 @@ async def conclude(
         # The verdict may rest on this lead, and then it has to be seen.
         shown[-1] = surest if surest[0].surety > call.calibration.sure else shown[-1]
     hits = [tighten(call, inquiry, lead, score) for lead, score in shown]
-    selection = _selection(call, inquiry, ranked, options) if goal.readout == "select" else []
+    selection = (
+        select(call, inquiry, [lead.chunk for lead, _ in ranked])
+        if goal.readout == "select"
+        else []
+    )
     table = tabulate(reading) if goal.readout == "map" else []
     return Findings(hits, reading.coverage, verdict, note, selection, direct(reading), table)
 
@@ -131,7 +119,7 @@ def so_far(call: Call, inquiry: Inquiry, goal: Goal) -> Findings:
     if np.isnan(scores).all():
         scores = inquiry.scouted.prior.astype(float)
     if goal.readout == "rank":
-        chunks = _best_of_each(call, inquiry, scores, goal.count)
+        chunks = best_of_each(call, inquiry, scores, goal.count)
         scores = document_scores(call, inquiry, scores)[call.corpus.owner]
     else:
         chunks = locate(scores, goal.count).tolist()
@@ -150,40 +138,3 @@ def _varied(call: Call, leads: list[Lead]) -> list[tuple[Lead, float]]:
         ranked.append((lead, float(lead.score - _REPEAT * min(seen[owner], 2))))
         seen[owner] += 1
     return sorted(ranked, key=lambda entry: -entry[1])
-
-
-def _by_document(call: Call, inquiry: Inquiry) -> list[tuple[Lead, float]]:
-    """Each document's best lead, with the document's score."""
-    corpus, reading = call.corpus, inquiry.reading
-    best = {int(corpus.owner[lead.chunk]): lead for lead in reversed(inquiry.leads)}
-    scores = call.calibration.document * inquiry.scouted.documents.astype(float)
-    scores[list(best)] += [lead.score for lead in best.values()]
-    if reading.grid and call.judge.card.generative:
-        grids = readouts.rank(reading.grid, reading.local, reading.strided, corpus.owner) / 2
-        for source, lead in best.items():
-            if not np.isnan(grids[source]) and lead.legible:
-                # The mean of the best chunk alone, the best row and the best column.
-                scores[source] += (
-                    call.calibration.lead.judge * (grids[source] - lead.cues.judge) * 2 / 3
-                )
-    return sorted(
-        ((lead, float(scores[n])) for n, lead in best.items()), key=lambda entry: -entry[1]
-    )
-
-
-def _selection(
-    call: Call, inquiry: Inquiry, ranked: list[tuple[Lead, float]], options: Sequence[Prior]
-) -> list[int]:
-    """Evidence may be scattered: the best chunks, those for each option and document, the rest."""
-    reading, weights = inquiry.reading, call.calibration.lead
-    scores = first_look(call, inquiry)
-    if reading.question.options and not inquiry.words_only:
-        by_option = [scores - reading.alone.max(axis=1) + column for column in reading.alone.T]
-    else:
-        by_option = [scores + weights.words * option for option in options]
-    for_options = sorted((-np.nanmax(s), int(np.nanargmax(s))) for s in by_option)
-    leads = [lead.chunk for lead, _ in ranked]
-    chunks = [*leads[:2], *(chunk for _, chunk in for_options)]
-    chunks += _best_of_each(call, inquiry, scores, len(leads))
-    chunks += leads + locate(reading.evidence(), _SELECTABLE).tolist()
-    return [*dict.fromkeys(chunks + locate(scores, _SELECTABLE).tolist())]

@@ -16,7 +16,7 @@ from periscope.search.findings import Hit
 from periscope.search.meaning import Likeness
 from periscope.search.prober import each
 from periscope.search.reading import Reading
-from periscope.search.scout import Scouted
+from periscope.search.scout import Prior, Scouted
 from periscope.search.verdicts import legible
 
 # Chosen on the tuning cases, as the least work that lost nothing.
@@ -37,6 +37,10 @@ class Inquiry:
 
     reading: Reading
     scouted: Scouted
+    options: Sequence[Prior] = ()
+    """The prior by each option's words."""
+    with_options: Prior | None = None
+    """BM25 by the words of the question and all its options together."""
     foreign: set[int] = field(default_factory=set)
     """Chunks whose scores do not count, as the judge cannot read their language."""
     checked: set[int] = field(default_factory=set)

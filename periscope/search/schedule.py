@@ -18,6 +18,7 @@ from periscope.search.goal import Goal
 from periscope.search.leads import Inquiry, first_look
 from periscope.search.meaning import MAX_CHARACTERS
 from periscope.search.pace import Pace
+from periscope.search.ranking import document_scores
 from periscope.search.reading import Reading, Span, file_grids, probe, spans
 from periscope.search.scout import scout
 
@@ -37,13 +38,16 @@ class Schedule:
         options = goal.options if call.judges_options else ()
         self._questions = [Question(text, options) for text in questions]
         call.judge.room(self._questions)
+        by_option = [scout(call.corpus, option).prior for option in goal.options]
         self.inquiries = [
-            Inquiry(Reading(call.corpus, question), scout(call.corpus, question.text))
+            Inquiry(Reading(call.corpus, question), scout(call.corpus, question.text), by_option)
             for question in self._questions
         ]
-        self.options = [scout(call.corpus, option).prior for option in goal.options]
         for inquiry in self.inquiries:
             inquiry.words_only = not candidates.worth_reading(call, inquiry)
+            if goal.readout == "select":
+                everything = " ".join([inquiry.reading.question.text, *goal.options])
+                inquiry.with_options = scout(call.corpus, everything).bm25
         self._open = [inquiry for inquiry in self.inquiries if not inquiry.words_only]
         self._spans: tuple[list[Span], list[Span]] | None = None
         self._gave_up = False
@@ -62,8 +66,7 @@ class Schedule:
                 await self._read_on()
         seconds = self.pace.measured_or_planned(self._whole) if self._gave_up else 0
         return [
-            await conclusions.conclude(call, inquiry, goal, self.options, seconds)
-            for inquiry in self.inquiries
+            await conclusions.conclude(call, inquiry, goal, seconds) for inquiry in self.inquiries
         ]
 
     def so_far(self) -> list[Findings]:
@@ -129,7 +132,7 @@ class Schedule:
         return len(wanted)
 
     async def _verify_likely(self) -> None:
-        await self._verify(lambda x: candidates.likely(self.call, x, self.goal, self.options))
+        await self._verify(lambda x: candidates.likely(self.call, x, self.goal))
 
     async def _unembedded(self) -> float:
         corpus = self.call.corpus
@@ -215,7 +218,7 @@ class Schedule:
     async def _probe_shortlist(self) -> None:
         """With a language model as judge, the leading documents are ranked by their whole grids."""
         call, [inquiry] = self.call, self.inquiries
-        best = conclusions.document_scores(call, inquiry, first_look(call, inquiry))
+        best = document_scores(call, inquiry, first_look(call, inquiry))
         shortlist = locate(best, self.goal.count + _SPARE_GRIDS)
         characters = np.add.reduceat(call.corpus.lengths, call.corpus.first[:-1])[shortlist].sum()
         if self.pace.planned(2 * characters) <= PATIENT_SECONDS or not self.pace.known:
