@@ -41,7 +41,7 @@ def prepared(
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir()
                 prepare(source, draft)
-                (draft / "revision").write_text(stamp or source.name, encoding="utf-8")
+                (draft / "revision").write_text(f"{stamp or source.name}/{_LAYOUT}", "utf-8")
                 draft.rename(folder)
     except OSError as error:
         raise EngineError(

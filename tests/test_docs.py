@@ -51,16 +51,16 @@ def test_a_command_prints_what_the_manual_shows(block):
 
 
 @pytest.mark.parametrize(
-    "block", [b for b in blocks("sh") if re.search(r"\bperiscope ", b.values[0])]
+    "block", [b for b in blocks("sh") if re.search(r"\bperiscope (?!-- )", b.values[0])]
 )
 def test_a_command_that_needs_the_readers_own_files_has_valid_arguments(block):
-    for command in re.findall(r"\bperiscope (.*)", block.replace("\\\n", "")):
+    for command in re.findall(r"\bperiscope (?!-- )(.*)", block.replace("\\\n", "")):
         assert parser().parse_args(shlex.split(command, comments=True)).command
 
 
 def test_the_pipeline_example_ranks_locates_and_answers():
     lines = output(sys.executable, "examples/pipeline.py").splitlines()
-    assert lines == ["handbook.md", "found Wildlife 55", "the dining room"]
+    assert lines == ["handbook.md", "found Wildlife 51", "the dining room"]
 
 
 def test_the_page_on_tools_is_up_to_date():

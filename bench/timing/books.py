@@ -159,7 +159,9 @@ async def _scored(model: str, pairs: list[tuple[str, str]]) -> tuple[list[float]
     await score(0)
     started = time.perf_counter()
     await each(range(len(pairs)), score, card.in_flight)
-    return scores, sum(tokens) / (time.perf_counter() - started)
+    seconds = time.perf_counter() - started
+    await engine.aclose()
+    return scores, sum(tokens) / seconds
 
 
 async def share(novel: Path, work: Path) -> None:

@@ -23,7 +23,7 @@ class Lineup:
 
     async def aclose(self) -> None:
         """Stop whatever was started."""
-        for engine in (self.judge, self.reader, self.flan):
+        for engine in (self.judge, self.reader, self.flan, self.embedder):
             if engine:
                 await engine.aclose()
 

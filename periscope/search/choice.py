@@ -22,7 +22,7 @@ _PAPER_CHUNK = 500  # the published selected read takes K chunks of this size: â
 _LEAST_READ = 2000
 # For flan-t5-base, from the tuning cases of `quality` and `xquad_choice`. It is as sure of its
 # wrong answers as of its right ones, so it is believed only when the text says the option's words.
-_FLAN_SURE = 0.9
+_FLAN_SURE, _FLAN_SURE_OF_BOTH = 0.9, 0.99  # by the letters; and by them with the likelihoods
 _FLAN_OPTIONS = 6  # up to this many are also scored by their likelihood, at one read each
 
 
@@ -106,7 +106,10 @@ async def _flan_read(reader: Prober, question: Question, span: str, found: Findi
         asked = [Question(text, (option,), likelihood=True) for option in options]
         answers = await _ask_all(reader, [(given, q) for given in (span, "") for q in asked])
         with_text, without = np.reshape(answers, (2, -1))
+        agreed = np.argmax(scores) == np.argmax(with_text - without)
         scores += with_text - without
+        if agreed and found.verdict == "found":
+            confident = _said(readouts.softmax(scores), question, span, _FLAN_SURE_OF_BOTH)
     return Decision(readouts.softmax(scores), confident)
 
 
@@ -125,12 +128,12 @@ def _share_said(option: str, folded: bytes) -> float:
     return sum(bool(term.find(folded)) for term in terms) / (len(terms) or 1)
 
 
-def _said(probabilities: Scores, question: Question, span: str) -> bool:
+def _said(probabilities: Scores, question: Question, span: str, sure: float = _FLAN_SURE) -> bool:
     """Whether flan-t5 is sure of an option, and the text has all of that option's words."""
     option = question.options[int(probabilities.argmax())]
     if words.fold(option).split()[:1] in ([b"yes"], [b"no"], [b"true"], [b"false"]):
         return False  # that a text has the word "no" says nothing
-    return bool(probabilities.max() >= _FLAN_SURE) and _share_said(option, words.fold(span)) == 1
+    return bool(probabilities.max() >= sure) and _share_said(option, words.fold(span)) == 1
 
 
 def _by_words(call: Call, question: Question, found: Findings) -> Scores:

@@ -1,7 +1,6 @@
 """Turn a Hugging Face checkpoint into an int8 CTranslate2 model, without PyTorch."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,8 @@ from ctranslate2 import specs
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from periscope.engines.embedded.smoothing import Weights, smoothed
 from periscope.engines.embedded.tokenizer import load_tokenizer
-
-Weights = Callable[[str], NDArray[np.float32]]
 
 
 def convert(source: Path, target: Path) -> None:
@@ -90,6 +88,7 @@ def _bert(config: dict[str, Any], weights: Weights, vocabulary: list[str]) -> An
 
 
 def _t5(config: dict[str, Any], weights: Weights, vocabulary: list[str]) -> Any:
+    weights = smoothed(weights, config["num_decoder_layers"])
     spec = specs.TransformerSpec.from_config(
         (config["num_layers"], config["num_decoder_layers"]),
         config["num_heads"],

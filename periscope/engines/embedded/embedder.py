@@ -34,6 +34,11 @@ class Embedder:
         assert self._runtime, "start() comes first"
         return await self._runtime.run(lambda *model: np.stack([_vector(t, *model) for t in texts]))
 
+    async def aclose(self) -> None:
+        """Let go of the weights."""
+        if self._runtime:
+            self._runtime.close()
+
 
 def _vector(text: str, tokenizer: Tokenizer, model: Any) -> NDArray[np.int8]:
     first, *ids, last = tokenizer.encode(text).ids

@@ -45,4 +45,5 @@ class Embedded:
 
     async def aclose(self) -> None:
         """Let go of the weights."""
-        self._ready = None
+        if self._ready:
+            self._ready[0].close()

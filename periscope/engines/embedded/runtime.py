@@ -71,6 +71,11 @@ class Runtime:
         """Call `work(tokenizer, model)` in a thread."""
         return await anyio.to_thread.run_sync(lambda: work(*self._load()), limiter=self._threads)
 
+    def close(self) -> None:
+        """Free the weights here: a worker thread that frees them while Python exits aborts it."""
+        with self._lock:
+            self._loaded = None
+
     def _load(self) -> tuple[Tokenizer, Any]:
         with self._lock:
             if self._loaded is None:

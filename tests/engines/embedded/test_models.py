@@ -140,6 +140,7 @@ async def test_int8_scores_track_the_original_model(model):
     engine = Embedded(model)
     await engine.start(lambda _: None)
     probes = [(await engine.probe(span, [Question(q)]))[0].logprobs for q, span in pairs]
+    await engine.aclose()
     ours, theirs = [yes - no for yes, no in probes], json.loads(done.stdout)["scores"]
     assert np.corrcoef(np.argsort(np.argsort([ours, theirs])))[0, 1] >= 0.98
 
