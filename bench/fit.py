@@ -19,7 +19,7 @@ from periscope.search.calibration import Cues, peak
 from periscope.search.call import Call
 from periscope.search.findings import Hit
 from periscope.search.goal import Goal
-from periscope.search.leads import second_opinion
+from periscope.search.opinions import second_opinion
 from periscope.search.schedule import Schedule
 
 LEADS = 10

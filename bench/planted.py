@@ -30,10 +30,10 @@ def write_document(folder: Path, name: str, text: str) -> str:
 
 
 def paraphrases(novels: list[Path], folder: Path, *, held_out: bool) -> Path:
-    """40 sentences that share no content word with their questions, each inside a paragraph."""
+    """Sentences that share no content word with their questions, each inside a paragraph."""
     pairs = (Path(__file__).parent / "paraphrases.tsv").read_text(encoding="utf-8").splitlines()
     chance, lines = random.Random(int(held_out)), []
-    for number, pair in enumerate(pairs[held_out::2]):
+    for number, pair in enumerate(pairs[80:] if held_out else pairs[:80]):
         question, sentence = pair.split("\t")
         start = 200_000 + held_out * 2 * _CHARACTERS
         text = novels[number % len(novels)].read_text(encoding="utf-8")[start : start + _CHARACTERS]

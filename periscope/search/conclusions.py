@@ -18,10 +18,9 @@ from periscope.search.leads import (
     examine,
     first_look,
     judged,
-    second_opinion,
-    settle,
     tighten,
 )
+from periscope.search.opinions import second_opinion, settle, vouch
 from periscope.search.ranking import best_of_each, by_document, document_scores
 from periscope.search.selection import select
 
@@ -59,9 +58,11 @@ def is_sure(call: Call, inquiry: Inquiry) -> bool:
 async def strength(call: Call, inquiry: Inquiry) -> float:
     """How strongly the leads are evidence, with a second opinion where the judge is not sure."""
     weights = call.calibration.strength
+    if weights.second:
+        if is_sure(call, inquiry):
+            return math.inf
+        await vouch(call, inquiry)
     leads = [lead for lead in inquiry.leads if lead.legible]
-    if weights.second and is_sure(call, inquiry):
-        return math.inf
     await second_opinion(call, inquiry.reading.question.text, leads[:_WITNESSES], likelihood=False)
     return peak([lead.cues for lead in leads], _WITNESSES) @ weights if leads else -math.inf
 
@@ -79,6 +80,8 @@ async def _verdict(call: Call, inquiry: Inquiry, goal: Goal, seconds: float) -> 
         return "undetermined", verdicts.too_long(seconds) if seconds else ""
     said, asked = inquiry.scouted.said, len(inquiry.scouted.terms)
     if not known.refutes_long_questions and said >= max(_LONG_QUESTION, _MOSTLY * asked):
+        return "undetermined", verdicts.UNSURE
+    if any(lead.vouched for lead in inquiry.leads):
         return "undetermined", verdicts.UNSURE
     # A row or a column may hold evidence that no chunk holds alone.
     if evidence > known.absent or (reading.local > 0).any() or (reading.strided > 0).any():

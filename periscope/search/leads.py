@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from periscope.documents.chunking import sentences
-from periscope.engines.protocol import Question
 from periscope.method import readouts
 from periscope.method.readouts import Scores
 from periscope.search import words
@@ -20,11 +19,8 @@ from periscope.search.scout import Prior, Scouted
 from periscope.search.verdicts import legible
 
 # Chosen on the tuning cases, as the least work that lost nothing.
-# By whether the judge is sure: how many leads contend for first place, and from how far behind.
-_CONTENDERS = {True: (5, 2.5), False: (10, 5.0)}
 _BACKGROUND, _ORDINARY = 6, 0.08  # a sentence stands out by this much above the sixth nearest
 _FEW_LEADS_BACKGROUND = 0.35  # stands in for the sixth nearest in a very short text
-_CARRIES = 1.0  # a sentence that scores this much above its chunk is the evidence by itself
 _RELEVANT = 5.0  # sentences within this of the best one stay in the passage
 # For a chunk in a language that the judge cannot read, how well its words match is mapped
 # onto the usual range of a judge's scores, and of cosines.
@@ -59,8 +55,16 @@ class Lead:
     legible: bool
     score: float = 0
     nearest: float = 0
+    nearest_sentence: int = 0
+    vouched: bool = False
+    """Whether flan-t5 takes its nearest sentence for the answer."""
     by_sentence: list[float] = field(default_factory=list)
     """The judge's log-odds for each sentence alone."""
+
+    def sentence(self, number: int) -> str:
+        """One of its sentences."""
+        start, end = sentences(self.text)[number]
+        return self.text[start:end].strip()
 
     @property
     def surety(self) -> float:
@@ -127,7 +131,8 @@ async def examine(call: Call, inquiry: Inquiry, chunks: Sequence[int]) -> list[L
             lead.cues = replace(lead.cues, meaning=_ALL_WORDS_MEANING * match)
             return
         if vector is not None:
-            meaning, lead.nearest = await meanings.of_chunk(lead.text, vector)
+            meaning, cosines = await meanings.of_chunk(lead.text, vector)
+            lead.nearest, lead.nearest_sentence = max(cosines), int(np.argmax(cosines))
             lead.cues = replace(lead.cues, meaning=meaning)
         if not call.judge.card.generative:
             for start, end in sentences(lead.text):
@@ -144,55 +149,13 @@ async def examine(call: Call, inquiry: Inquiry, chunks: Sequence[int]) -> list[L
     return sorted(leads, key=lambda lead: -lead.score)
 
 
-async def second_opinion(
-    call: Call, question: str, leads: Sequence[Lead], *, likelihood: bool
-) -> None:
-    """Add flan-t5's cues to these leads."""
-    weights = call.calibration.close_call
-    if not weights or not (likelihood or weights.second):
-        return
-    flan = await call.models.judge(generative=True)
-
-    async def ask(lead: Lead) -> None:
-        text = lead.text.strip()
-        if likelihood:
-            [(logprob,)] = await flan.ask(text, [Question(question, likelihood=True)])
-            lead.cues = replace(lead.cues, likelihood=logprob)
-        if weights.second:
-            texts = [text]
-            if lead.cues.zoom >= _CARRIES:
-                start, end = sentences(lead.text)[int(np.argmax(lead.by_sentence))]
-                texts.append(lead.text[start:end].strip())
-            answers = [(await flan.ask(text, [Question(question)]))[0] for text in texts]
-            lead.cues = replace(lead.cues, second=max(yes - no for yes, no in answers))
-
-    await each(leads, ask, flan.card.in_flight)
-
-
-async def settle(call: Call, inquiry: Inquiry, *, sure: bool) -> list[Lead]:
-    """Where no lead is clearly first, rank the contenders again with flan-t5's help."""
-    weights, leads, question = (
-        call.calibration.close_call,
-        inquiry.leads,
-        inquiry.reading.question.text,
-    )
-    count, behind = _CONTENDERS[sure or call.judge.card.generative]
-    contenders = [lead for lead in leads[:count] if lead.score > leads[0].score - behind]
-    readable = [lead for lead in contenders if lead.legible]
-    if not weights or len(readable) < 2 or not leads[0].legible:
-        return leads
-    await second_opinion(call, question, readable, likelihood=True)
-    # The last of them keeps the last one's score, so that all stay ahead of the other leads.
-    shift = readable[-1].score - min(lead.cues @ weights for lead in readable)
-    for lead in readable:
-        lead.score = lead.cues @ weights + shift
-    return sorted(leads, key=lambda lead: -lead.score)
-
-
 def tighten(call: Call, inquiry: Inquiry, lead: Lead, score: float) -> Hit:
     """The sentences of a lead that matter, with one more of their paragraph on either side."""
     ranges = sentences(lead.text)
-    if lead.by_sentence:
+    if lead.vouched:
+        marks = matter = np.arange(len(ranges)) == lead.nearest_sentence
+        carried = False
+    elif lead.by_sentence:
         marks = np.array(lead.by_sentence)
         matter = marks >= marks.max() - _RELEVANT
         carried = marks.max() >= lead.cues.judge

@@ -79,10 +79,12 @@ class Meanings:
         vector = (await self._vectors([text]))[0].astype(np.float32)
         return np.asarray(vector / np.linalg.norm(vector))
 
-    async def of_chunk(self, text: str, question: NDArray[np.float32]) -> tuple[float, float]:
-        """One chunk's overall and nearest cosines, whether or not its document is embedded."""
-        overall, nearest = _cosines(await self._rows(text, 0), question)
-        return float(overall[0]), float(nearest[0])
+    async def of_chunk(self, text: str, question: NDArray[np.float32]) -> tuple[float, list[float]]:
+        """A chunk's overall cosine and each sentence's, whether or not its document is embedded."""
+        rows = await self._rows(text, 0)
+        overall = float(_cosines(rows, question)[0][0])
+        rows["chunk"] = np.arange(len(rows))
+        return overall, _cosines(rows, question)[1].tolist()
 
     def of_corpus(self, corpus: Corpus, question: NDArray[np.float32]) -> Likeness:
         """Every chunk's cosines, once nothing is missing."""
