@@ -43,14 +43,14 @@ def _arguments(tool: str, path: Path, question: str) -> dict[str, Any]:
         "locate_evidence": {"question": question},
         "rank_documents": {"query": question},
         "answer_choice": {"question": question, "options": _OPTIONS},
-        # A full read of the two largest inputs takes many minutes.
-        "probe_document": {"questions": [question], "effort": "auto" if _huge(path) else "full"},
+        # A full read of a long input is timed by `share` and `polls`.
+        "probe_document": {"questions": [question], "effort": "auto" if _long(path) else "full"},
     }
     return {"paths": [str(path)]} | asked[tool]
 
 
-def _huge(path: Path) -> bool:
-    return path.is_dir() or path.stat().st_size > 10**7
+def _long(path: Path) -> bool:
+    return path.is_dir() or path.stat().st_size > 200_000
 
 
 @asynccontextmanager

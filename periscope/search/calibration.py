@@ -64,8 +64,8 @@ class Calibration:
     """Above this the search ends, even before meanings have been compared."""
     found: float = 0
     absent: float = 0
-    refutes_long_questions: bool = True
-    """False for a judge that scores them low even where the text answers them."""
+    small: bool = False
+    """True for a judge that scores long questions and unedited speech low, even on evidence."""
     document: float = 0.5
     """The weight of a document's own BM25 in a ranking."""
     by_options: bool = True
@@ -93,7 +93,7 @@ _MEASURED = {
         absent=-2.7,
         document=4,
         by_options=False,
-        refutes_long_questions=False,
+        small=True,
         candidates=48,
     ),
     READER: Calibration(
@@ -105,7 +105,7 @@ _MEASURED = {
         absent=2.5,
         document=4,
         by_options=False,
-        refutes_long_questions=False,
+        small=True,
         candidates=14,
     ),
 }

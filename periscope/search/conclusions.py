@@ -12,6 +12,7 @@ from periscope.search.calibration import peak
 from periscope.search.call import Call
 from periscope.search.findings import Findings, Hit, direct, tabulate
 from periscope.search.goal import Goal
+from periscope.search.language import spoken
 from periscope.search.leads import (
     Inquiry,
     Lead,
@@ -78,15 +79,19 @@ async def _verdict(call: Call, inquiry: Inquiry, goal: Goal, seconds: float) -> 
         return "found", ""
     if not reading.read.all():
         return "undetermined", verdicts.too_long(seconds) if seconds else ""
-    said, asked = inquiry.scouted.said, len(inquiry.scouted.terms)
-    if not known.refutes_long_questions and said >= max(_LONG_QUESTION, _MOSTLY * asked):
-        return "undetermined", verdicts.UNSURE
-    if any(lead.vouched for lead in inquiry.leads):
-        return "undetermined", verdicts.UNSURE
-    # A row or a column may hold evidence that no chunk holds alone.
-    if evidence > known.absent or (reading.local > 0).any() or (reading.strided > 0).any():
+    if evidence > known.absent or _doubtful(call, inquiry):
         return "undetermined", verdicts.UNSURE
     return await anyio.to_thread.run_sync(verdicts.nothing_found, call)
+
+
+def _doubtful(call: Call, inquiry: Inquiry) -> bool:
+    """Whether weak leads are still no ground for calling the evidence absent."""
+    reading, scouted, leads = inquiry.reading, inquiry.scouted, inquiry.leads
+    # A row or a column may hold evidence that no chunk holds alone.
+    if (reading.local > 0).any() or (reading.strided > 0).any() or any(x.vouched for x in leads):
+        return True
+    long_question = scouted.said >= max(_LONG_QUESTION, _MOSTLY * len(scouted.terms))
+    return call.calibration.small and (long_question or spoken(" ".join(x.text for x in leads)))
 
 
 async def conclude(call: Call, inquiry: Inquiry, goal: Goal, seconds: float) -> Findings:

@@ -17,6 +17,8 @@ _FOREIGN = frozenset(
     "zijn voor wordt och att det som är på av og er til ikke af się nie jest na że ve bir için bu "
     "ile yang dan ini untuk dengan của và là có không ja että ei az és hogy nem și în cu".split()
 )
+_HESITATION = re.compile(r"\b(?:uh+|um+|erm|mm+|hmm+|yeah)\b", re.IGNORECASE)
+_HESITATION_SHARE = 0.005  # of the words; edited prose has next to none
 _NOT_LATIN_SHARE = 0.2  # of the letters: more than quoted names and formulas make up
 _FOREIGN_WORDS = 2  # distinct ones, and more of them than of English ones
 
@@ -32,3 +34,8 @@ def english(text: str, *, code: bool = False) -> bool:
     words = [word for word in (text[:1].lower() + text[1:]).split() if word.isalpha()]
     foreign = [word for word in words if word in _FOREIGN]
     return len(set(foreign)) < _FOREIGN_WORDS or len(foreign) <= sum(w in _ENGLISH for w in words)
+
+
+def spoken(text: str) -> bool:
+    """Whether this is a word-for-word transcript, which models trained on writing score low."""
+    return len(_HESITATION.findall(text)) > _HESITATION_SHARE * len(text.split())

@@ -163,3 +163,8 @@ def test_korean_is_located_whatever_its_particles(periscope, tmp_path, question,
 def test_text_that_the_reader_finds_far_longer_than_the_ruler_does_is_still_read(periscope):
     text = "".join(f"Part {n}\n{'=' * 79}\n\n" for n in range(25))
     assert len(periscope.answer_choice(Text(text), "Why?", ["rain", "snow"]).probabilities) == 2
+
+
+def test_nothing_is_called_absent_from_a_word_for_word_transcript(periscope):
+    talk = "A: So um the the casing , uh , yeah we could do rubber .\nB: Mm . Yeah .\n" * 20
+    assert periscope.locate_evidence(Text(talk), "Who composed Carmen?").verdict == "undetermined"
