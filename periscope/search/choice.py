@@ -23,6 +23,7 @@ _LEAST_READ = 2000
 # For flan-t5-base, from the tuning cases of `quality` and `xquad_choice`. It is as sure of its
 # wrong answers as of its right ones, so it is believed only when the text says the option's words.
 _FLAN_SURE, _FLAN_SURE_OF_BOTH = 0.9, 0.99  # by the letters; and by them with the likelihoods
+_RIVAL = 1.0  # a lead this near the best must say them too
 _FLAN_OPTIONS = 6  # up to this many are also scored by their likelihood, at one read each
 
 
@@ -60,7 +61,7 @@ async def paper_read(call: Call, reader: Prober, question: Question, found: Find
     measured = reader.card.kind == "embedded" and reader.card.name == READER
     probabilities = readouts.softmax(logprobs)
     return Decision(
-        probabilities, bool(agreed) and (not measured or _said(probabilities, question, span))
+        probabilities, bool(agreed) and (not measured or _said(probabilities, question, [span]))
     )
 
 
@@ -84,7 +85,7 @@ async def selected_read(
     if reader.card.english_only and not (english(span) and english(question.text)):
         return Decision(_by_words(call, question, found), confident=False)
     if flan:
-        return await _flan_read(reader, question, span, found)
+        return await _flan_read(reader, question, span, _best_evidence(call, found))
     forced, free = await reader.ask(
         span, [Question(question.text, question.options, False), question]
     )
@@ -94,13 +95,13 @@ async def selected_read(
     return Decision(probabilities, probabilities[best] > 0.5 and int(np.argmax(free)) == best)
 
 
-async def _flan_read(reader: Prober, question: Question, span: str, found: Findings) -> Decision:
+async def _flan_read(reader: Prober, question: Question, span: str, best: list[str]) -> Decision:
     text, options = question.text, question.options
     turn = len(options) // 2  # it favours some letters, so the options are read in two orders
     orders = [Question(text, options[n:] + options[:n], abstain=False) for n in (0, turn)]
     first, second = await _ask_all(reader, [(span, order) for order in orders])
     scores = (np.array(first) + np.roll(second, turn)) / 2
-    confident = found.verdict == "found" and _said(readouts.softmax(scores), question, span)
+    confident = _said(readouts.softmax(scores), question, best)
     if not confident and len(options) <= _FLAN_OPTIONS:
         # How much likelier the text makes each option's own words than no text does.
         asked = [Question(text, (option,), likelihood=True) for option in options]
@@ -108,8 +109,8 @@ async def _flan_read(reader: Prober, question: Question, span: str, found: Findi
         with_text, without = np.reshape(answers, (2, -1))
         agreed = np.argmax(scores) == np.argmax(with_text - without)
         scores += with_text - without
-        if agreed and found.verdict == "found":
-            confident = _said(readouts.softmax(scores), question, span, _FLAN_SURE_OF_BOTH)
+        if agreed:
+            confident = _said(readouts.softmax(scores), question, best, _FLAN_SURE_OF_BOTH)
     return Decision(readouts.softmax(scores), confident)
 
 
@@ -128,12 +129,21 @@ def _share_said(option: str, folded: bytes) -> float:
     return sum(bool(term.find(folded)) for term in terms) / (len(terms) or 1)
 
 
-def _said(probabilities: Scores, question: Question, span: str, sure: float = _FLAN_SURE) -> bool:
-    """Whether flan-t5 is sure of an option, and the text has all of that option's words."""
+def _best_evidence(call: Call, found: Findings) -> list[str]:
+    """The best lead and any that rival it, if evidence was found."""
+    rivals = (hit for hit in found.hits if hit.score > found.hits[0].score - _RIVAL)
+    return [call.corpus.text(hit.chunk) for hit in rivals if found.verdict == "found"]
+
+
+def _said(
+    probabilities: Scores, question: Question, texts: list[str], sure: float = _FLAN_SURE
+) -> bool:
+    """Whether flan-t5 is sure of an option, and each text has all of that option's words."""
     option = question.options[int(probabilities.argmax())]
     if words.fold(option).split()[:1] in ([b"yes"], [b"no"], [b"true"], [b"false"]):
         return False  # that a text has the word "no" says nothing
-    return bool(probabilities.max() >= sure) and _share_said(option, words.fold(span)) == 1
+    shares = {_share_said(option, words.fold(text)) for text in texts}
+    return bool(probabilities.max() >= sure) and shares == {1}
 
 
 def _by_words(call: Call, question: Question, found: Findings) -> Scores:
