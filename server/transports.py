@@ -66,6 +66,8 @@ async def serve_http(
         raise InputError(
             f"Cannot listen on {host}:{port}: {error}. Change --host or --port."
         ) from error
+    # asyncio leaves Nagle's algorithm on for a socket made this way, at 40 ms a reply.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address = f"[{host}]" if ":" in host else host
     print(f"Serving on http://{address}:{listener.getsockname()[1]}/mcp", file=sys.stderr)
     if not token:
