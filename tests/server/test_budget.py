@@ -49,7 +49,10 @@ def test_many_maps_and_a_long_excerpt_fit_the_default_budget():
     with with_engine(FakeEngine()) as periscope:
         maps = periscope.probe_document(Text(prose(9)), [f"Question {n}?" for n in range(40)])
         excerpt = periscope.read_passage(Text(prose(90)))
-    for tool, result, note in (("probe_document", maps, "of 40 fit"), ("read_passage", excerpt, "Cut")):
+    for tool, result, note in (
+        ("probe_document", maps, "of 40 fit"),
+        ("read_passage", excerpt, "Cut"),
+    ):
         fitted = fit(TOOLS[tool], result, 1800)
         assert ruler.count(data := json.dumps(structured(fitted))) <= 1800
         assert len(data) + len(render(fitted)) < 8000 and note in fitted.note
