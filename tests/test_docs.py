@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from server import reference
-from server.cli import parser
+from periscope_server import reference
+from periscope_server.cli import parser
 from tests.clients import PERISCOPE
 from tests.texts import ROOT
 

@@ -5,8 +5,8 @@ import pytest
 from tests.texts import ROOT
 
 FORBIDDEN = {
-    "periscope": ("server", "tools_schema", "bench", "mcp", "mcp_types", "pydantic"),
-    "tools_schema": ("server", "periscope", "bench", "mcp"),
+    "periscope": ("periscope_server", "periscope_schema", "bench", "mcp", "mcp_types", "pydantic"),
+    "tools_schema": ("periscope_server", "periscope", "bench", "mcp"),
     "server": ("bench",),
     "periscope/documents": ("periscope.search", "periscope.engines"),
     "periscope/engines": ("periscope.search", "periscope.documents", "periscope.method"),

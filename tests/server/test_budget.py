@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 from periscope import Evidence, Passage, Skipped, Text
 from periscope.documents import ruler
-from server.budget import fit, structured, summarise
-from server.rendering import render
+from periscope_schema import TOOLS
+from periscope_server.budget import fit, structured, summarise
+from periscope_server.rendering import render
 from tests.fakes import FakeEngine, with_engine
 from tests.texts import paragraphs, prose
-from tools_schema import TOOLS
 
 TEXT = " ".join(paragraphs(3))[:880]
 

@@ -16,7 +16,7 @@ def run(*arguments, status=0):
 
 
 def modules_loaded_by(*arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "server", *arguments]
+    command = [sys.executable, "-X", "importtime", "-m", "periscope_server", *arguments]
     report = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
     return {line.rpartition("|")[2].strip() for line in report.splitlines()}
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from server import clients
-from server.clients import CLIENTS, entry
+from periscope_server import clients
+from periscope_server.clients import CLIENTS, entry
 from tests.server.installed import ANSWER, notes_in, parsed, run, served_answer
 
 
@@ -32,7 +32,16 @@ def installed_from(monkeypatch, tmp_path):
 @pytest.mark.parametrize("client", CLIENTS)
 async def test_each_printed_entry_starts_a_server_that_answers(client, tmp_path, cache):
     folder = notes_in(tmp_path)
-    command = sys.executable, "-m", "server", "config", client, folder.name, "--cache-dir", cache
+    command = (
+        sys.executable,
+        "-m",
+        "periscope_server",
+        "config",
+        client,
+        folder.name,
+        "--cache-dir",
+        cache,
+    )
     server = parsed(client, run(*command, cwd=tmp_path))
     assert ANSWER in await served_answer(server, folder)
 
@@ -65,6 +74,6 @@ def test_from_a_cache_with_no_known_source_it_warns_and_fetches_no_name(installe
 
 
 def test_the_module_loads_only_the_standard_library():
-    code = "import sys; old = {*sys.modules}; import server.clients; print(*{*sys.modules} - old)"
+    code = "import sys; old = {*sys.modules}; import periscope_server.clients; print(*{*sys.modules} - old)"
     loaded = {name.split(".")[0] for name in run(sys.executable, "-c", code).split()}
-    assert loaded - sys.stdlib_module_names == {"server"}
+    assert loaded - sys.stdlib_module_names == {"periscope_server"}

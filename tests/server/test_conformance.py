@@ -9,11 +9,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from periscope_schema import TOOLS
 from tests.clients import PERISCOPE
 from tests.programs import need
 from tests.server.installed import ANSWER, QUESTION, notes_in, run
 from tests.standin import StandIn
-from tools_schema import TOOLS
 
 TOKEN = "a-token-for-this-test"
 PACKAGES = (
@@ -29,7 +29,7 @@ SCENARIOS = """
 """.split()
 # The suite cannot send a token, so this is the command with one added to each request.
 SIGNING = """
-from server import cli, transports
+from periscope_server import cli, transports
 
 def signing(token, app, behind=transports._behind):
     guarded, header = behind(token, app), (b"authorization", f"Bearer {token}".encode())

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from PIL import Image
 from rich.console import Console
 
-from server.drawing.data import as_json
-from server.drawing.layout import Layout
-from server.drawing.palette import LIGHT
-from server.drawing.picture import png
-from server.drawing.terminal import draw
+from periscope_server.drawing.data import as_json
+from periscope_server.drawing.layout import Layout
+from periscope_server.drawing.palette import LIGHT
+from periscope_server.drawing.picture import png
+from periscope_server.drawing.terminal import draw
 from tests.server.maps import grid_of, map_of
 
 SHAPES = {

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from periscope_schema import TOOLS
 from tests.programs import need
 from tests.server.installed import ANSWER, QUESTION, notes_in, parsed, run, served_answer
-from tools_schema import TOOLS
+from tests.texts import write
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = "periscope", "server", "tools_schema"
@@ -45,7 +46,9 @@ def uv(monkeypatch):
     return need("uv")
 
 
-def test_a_built_wheel_answers_and_writes_a_report_from_another_folder(uv, source, tmp_path, cache):
+def test_a_built_wheel_answers_beside_a_projects_own_server_module(
+    uv, source, tmp_path, cache, monkeypatch
+):
     run(uv, "build", "--wheel", "--out-dir", tmp_path, source)
     venv = tmp_path / "venv"
     run(uv, "venv", venv)
@@ -57,6 +60,17 @@ def test_a_built_wheel_answers_and_writes_a_report_from_another_folder(uv, sourc
     assert ANSWER in reply["passages"][0]["text"]
     assert "log-odds" in run(periscope, "probe", *asking, "--report", "map.html", cwd=folder)
     assert "<canvas" in (folder / "map.html").read_text(encoding="utf-8")
+
+    # A folder without `__init__.py` loses to any installed package of its name.
+    for n, layout in enumerate(("{}.py", "{}/__init__.py", "{}/app.py")):
+        project = tmp_path / f"project{n}"
+        for name in ("server", "tools_schema"):
+            write(project / layout.format(name), "OWNER = 'the project'\n")
+            module = layout.format(name).removesuffix(".py").removesuffix("/__init__")
+            code = f"from {module.replace('/', '.')} import OWNER; print(OWNER)"
+            assert run(periscope.with_name("python"), "-c", code, cwd=project) == "the project\n"
+        monkeypatch.setenv("PYTHONPATH", str(project))
+        assert ANSWER in run(periscope, "locate", *asking, cwd=folder)
 
 
 @pytest.mark.anyio

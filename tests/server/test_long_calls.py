@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from periscope import Evidence
-from server.jobs import Jobs
+from periscope_server.jobs import Jobs
 from tests.clients import PERISCOPE, call, connect, finish, refusal
 from tests.standin import StandIn
 from tests.texts import prose, write

@@ -7,8 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from periscope.documents.sources import Skipped
 from periscope.results import Maps
-from server.drawing import report
-from server.drawing.palette import DARK, LIGHT
+from periscope_server.drawing import report
+from periscope_server.drawing.palette import DARK, LIGHT
 from tests.programs import need
 from tests.server.maps import grid_of, map_of, passage
 

@@ -9,9 +9,9 @@ from mcp import Client, MCPError
 from mcp.server.lowlevel import Server
 
 from periscope.results import Maps
-from server import resources
-from server.drawing.picture import png
-from server.resources import MapResources
+from periscope_server import resources
+from periscope_server.drawing.picture import png
+from periscope_server.resources import MapResources
 from tests.server.maps import grid_of, map_of, passage
 
 pytestmark = pytest.mark.anyio

@@ -43,8 +43,8 @@ def _launcher() -> list[str]:
     uv = os.environ.get("UV") or shutil.which("uv")
     if _ephemeral() and uv and (source := _source()):
         return [str(Path(uv).absolute()), "tool", "run", "--from", source, "periscope"]
-    # Without -P, a folder named `server` in the client's working directory would run instead.
-    return [sys.executable, "-P", "-m", "server"]
+    # Without -P, a module in the client's working directory could stand in for a library.
+    return [sys.executable, "-P", "-m", "periscope_server"]
 
 
 def _ephemeral() -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tools_schema import replies
+from periscope_schema import replies
 
 
 def render(reply: replies.Reply) -> str:

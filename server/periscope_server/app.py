@@ -18,14 +18,14 @@ from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from periscope import AsyncPeriscope, Maps, PeriscopeError, Watch
-from server import calls, folders
-from server.budget import fit, structured
-from server.jobs import Jobs
-from server.rendering import render
-from server.resources import MapResources
-from tools_schema import TOOLS
-from tools_schema.arguments import WAIT_SECONDS
-from tools_schema.tools import INSTRUCTIONS
+from periscope_schema import TOOLS
+from periscope_schema.arguments import WAIT_SECONDS
+from periscope_schema.tools import INSTRUCTIONS
+from periscope_server import calls, folders
+from periscope_server.budget import fit, structured
+from periscope_server.jobs import Jobs
+from periscope_server.rendering import render
+from periscope_server.resources import MapResources
 
 log = logging.getLogger(__name__)
 Context = ServerRequestContext[Any]

@@ -10,8 +10,8 @@ from typing import Any
 from periscope import Choice, Evidence, Excerpt, Maps, Passage, Ranking, Skipped
 from periscope.documents import ruler
 from periscope.results import Judged, Result
-from server.rendering import render
-from tools_schema import Tool, replies
+from periscope_schema import Tool, replies
+from periscope_server.rendering import render
 
 # Text and structured content together. At the default budget this keeps a reply under the 8 KB at
 # which VS Code moves it into a file.

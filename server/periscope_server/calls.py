@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from periscope import AsyncPeriscope, Choice, Evidence, Excerpt, InputError, Maps, Ranking, Watch
 from periscope.results import Result
-from tools_schema import Tool
+from periscope_schema import Tool
 
 _KINDS: dict[str, type[Result]] = {
     "probe_document": Maps,

@@ -10,7 +10,7 @@ from typing import Any
 
 from periscope.errors import PeriscopeError
 from periscope.settings import Settings
-from server.clients import CLIENTS
+from periscope_server.clients import CLIENTS
 
 
 def parser() -> argparse.ArgumentParser:
@@ -93,7 +93,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     # NumPy's own threads would only spin beside the model's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        from server.commands import run
+        from periscope_server.commands import run
 
         settings = Settings.load(**{s.name: getattr(arguments, s.name) for s in fields(Settings)})
         status = run(arguments, settings)

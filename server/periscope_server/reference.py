@@ -1,4 +1,4 @@
-"""Writes docs/tools.md from the schemas and the settings: `python -m server.reference`."""
+"""Writes docs/tools.md from the schemas and the settings: `python -m periscope_server.reference`."""
 
 import json
 from collections.abc import Iterator
@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from periscope.settings import Settings
-from tools_schema import TOOLS, replies
+from periscope_schema import TOOLS, replies
 
 _INTRO = """# Tools and settings
 
-This page is generated: `python -m server.reference > docs/tools.md`.
+This page is generated: `python -m periscope_server.reference > docs/tools.md`.
 
 Every reply has the same content twice, as structured data and as text. A field with no value is
 left out. To fit `max_tokens`, passages are shortened around their best sentence, the lowest ranked

@@ -10,10 +10,10 @@ import anyio
 
 from periscope import AsyncPeriscope, Choice, InputError, Maps, Settings, Watch
 from periscope.results import Result
-from server import calls
-from server.budget import fit, structured
-from server.rendering import render
-from tools_schema import TOOLS
+from periscope_schema import TOOLS
+from periscope_server import calls
+from periscope_server.budget import fit, structured
+from periscope_server.rendering import render
 
 _NO_BUDGET = 10**9  # a person's screen is not a model's context
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -77,7 +77,7 @@ def _show(result: Result, text: str, options: list[str]) -> None:
     if isinstance(result, Maps):
         from rich.console import Console
 
-        from server.drawing.terminal import draw
+        from periscope_server.drawing.terminal import draw
 
         console = Console()
         for found in result.maps:
@@ -96,7 +96,7 @@ def _show(result: Result, text: str, options: list[str]) -> None:
 
 
 def _report(result: Maps, path: Path) -> None:
-    from server.drawing.report import page
+    from periscope_server.drawing.report import page
 
     try:
         path.write_text(page(result), encoding="utf-8")

@@ -18,8 +18,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from periscope import AsyncPeriscope, InputError, Settings
-from server import folders
-from server.app import create_server
+from periscope_server import folders
+from periscope_server.app import create_server
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 

@@ -6,8 +6,8 @@ import numpy as np
 from rich.text import Text
 
 from periscope.results import EvidenceMap
-from server.drawing.layout import Layout, pooled, probed, span_scores, step_to_fit
-from server.drawing.palette import DARK, levels
+from periscope_server.drawing.layout import Layout, pooled, probed, span_scores, step_to_fit
+from periscope_server.drawing.palette import DARK, levels
 
 _ROWS = 20
 _GLYPHS = "..", "::", "++", "##", "@@"

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from periscope.results import EvidenceMap, Maps
-from server.drawing import palette
-from server.drawing.data import numbers, peaks, place
-from server.drawing.layout import Layout, probed, span_scores
+from periscope_server.drawing import palette
+from periscope_server.drawing.data import numbers, peaks, place
+from periscope_server.drawing.layout import Layout, probed, span_scores
 
 _BLOCK = 256  # chunks that are inflated together: about 150 KB of text
 _SCRIPTS = "store.js", "heatmap.js", "report.js"
@@ -80,7 +80,7 @@ def _packed(name: str, data: object) -> str:
 
 
 def _asset(name: str) -> str:
-    return files("server.drawing").joinpath("page", name).read_text(encoding="utf-8")
+    return files("periscope_server.drawing").joinpath("page", name).read_text(encoding="utf-8")
 
 
 def _hash(source: str) -> str:

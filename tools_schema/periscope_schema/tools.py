@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tools_schema import arguments, replies
+from periscope_schema import arguments, replies
 
 INSTRUCTIONS = (
     "Periscope reads files of any length with a local model and returns short exact passages, so "

@@ -87,15 +87,15 @@ def _files(found: EvidenceMap) -> list[tuple[str, str]]:
 
 def _without_documents(found: EvidenceMap) -> EvidenceMap:
     """The map with only the passages that its resources need, so that its text can be freed."""
-    from server.drawing.data import best_chunks
+    from periscope_server.drawing.data import best_chunks
 
     passages = {chunk: found.cells.passage(chunk) for chunk in best_chunks(found.cells)}
     return replace(found, cells=replace(found.cells, passage=passages.__getitem__))
 
 
 def _contents(found: EvidenceMap, uri: str, suffix: str) -> types.ReadResourceResult:
-    from server.drawing.data import as_json
-    from server.drawing.picture import png
+    from periscope_server.drawing.data import as_json
+    from periscope_server.drawing.picture import png
 
     kind = _FORMATS[suffix]
     return types.ReadResourceResult(

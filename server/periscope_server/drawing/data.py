@@ -9,7 +9,7 @@ import numpy as np
 from periscope.documents.passage import Passage
 from periscope.method.readouts import Scores, locate
 from periscope.results import Cells, EvidenceMap
-from server.drawing.layout import pooled, probed, span_scores, step_to_fit
+from periscope_server.drawing.layout import pooled, probed, span_scores, step_to_fit
 
 _BEST = 20
 _VALUES = 1000  # in one series: about 5 KB

@@ -1,5 +1,5 @@
 """Each tool's arguments and reply, as the agent sees them."""
 
-from tools_schema.tools import TOOLS, Tool
+from periscope_schema.tools import TOOLS, Tool
 
 __all__ = ["TOOLS", "Tool"]

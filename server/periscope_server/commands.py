@@ -10,7 +10,7 @@ import anyio
 from periscope.cache import Cache
 from periscope.errors import InputError
 from periscope.settings import Settings
-from server import clients, folders
+from periscope_server import clients, folders
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
@@ -23,18 +23,18 @@ def run(arguments: Namespace, settings: Settings) -> int:
         case "cache":
             _cache(arguments.action, settings)
         case "doctor":
-            from server.doctor import examine
+            from periscope_server.doctor import examine
 
             return anyio.run(examine, settings, folders.given(arguments.folders))
         case _:
-            from server.terminal import ask
+            from periscope_server.terminal import ask
 
             anyio.run(ask, arguments, settings)
     return 0
 
 
 def _serve(arguments: Namespace, settings: Settings) -> None:
-    from server import transports
+    from periscope_server import transports
 
     roots = folders.given(arguments.folders)
     if arguments.http:

@@ -13,7 +13,7 @@ from periscope.documents import ruler
 from periscope.engines.lineup import choose
 from periscope.engines.protocol import Card, Engine, Question
 from periscope.search.prober import each
-from server import folders
+from periscope_server import folders
 
 _QUESTION = Question("What colour is the gate?")
 _YES, _NO = "The gate of the orchard is painted green.", "The train to the coast leaves at noon."

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from periscope.method.readouts import Scores
 from periscope.results import EvidenceMap
-from server.drawing.layout import Layout, probed, span_scores, step_to_fit
-from server.drawing.palette import LEVELS, LIGHT, LIMIT, levels
+from periscope_server.drawing.layout import Layout, probed, span_scores, step_to_fit
+from periscope_server.drawing.palette import LEVELS, LIGHT, LIMIT, levels
 
 Pixels = NDArray[np.uint8]
 

@@ -1,0 +1,3 @@
+from periscope_server.cli import main
+
+main()
