@@ -13,7 +13,8 @@ from typing import get_args
 import numpy as np
 
 from bench import cases, published
-from bench.run import METHODS, Row, run
+from bench.marks import Row
+from bench.run import METHODS, run
 
 _WITH_INTERVAL = ("hit@1", "hit@3", "accuracy", "NDCG@10")
 _FORMATS = {"tokens": ",.0f", "bytes": ".0f", "seconds": ".2f"}
@@ -31,6 +32,14 @@ def summary(sets: Sequence[Sequence[Row]]) -> str:
             )
             parts[-1] += " [{:.2f}, {:.2f}]".format(*np.percentile(means, (2.5, 97.5)))
     return "  ".join(parts)
+
+
+def _averaged(chosen: Sequence[cases.Case], rows: Sequence[Row]) -> list[list[Row]]:
+    """The groups whose means are averaged: for `files` each repository, or else the whole set."""
+    groups = defaultdict(list)
+    for case, row in zip(chosen, rows, strict=True):
+        groups[case.path if case.task == "files" else None].append(row)
+    return list(groups.values())
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -55,8 +64,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     totals: dict[str, list[list[Row]]] = defaultdict(list)
     for folder in (f for given in options.sets for f in published.sets(given, options.work)):
         chosen = cases.load(folder, options.part, options.limit)
-        for method in options.methods.split(","):
-            if method == "window" and chosen[0].task == "locate":
+        for method in options.methods.split(",") if chosen else ():
+            if method == "window" and chosen[0].task not in ("choice", "rank"):
                 continue
             # A process of its own, so that its peak memory is its own.
             with (
@@ -67,11 +76,11 @@ def main(argv: Sequence[str] | None = None) -> None:
                 rows, peak = pool.submit(run, method, chosen, cache).result()
             raw = {case.fields["id"]: row for case, row in zip(chosen, rows, strict=True)}
             (options.work / f"{folder.name}.{method}.json").write_text(json.dumps(raw), "utf-8")
-            head = f"{folder.name:<14}{method:<11}n {len(rows)}"
-            print(f"{head}  {summary([rows])}  peak {peak:,.0f} MB", flush=True)
+            head = f"{folder.name:<16}{method:<11}n {len(rows)}"
+            print(f"{head}  {summary(_averaged(chosen, rows))}  peak {peak:,.0f} MB", flush=True)
             totals[method].append(rows)
             if held := [
-                row for case, row in zip(chosen, rows, strict=True) if cases.held_out(case)
+                row for case, row in zip(chosen, rows, strict=True) if case.held_out
             ]:
                 totals[f"{method}, held out"].append(held)
     for method, sets in totals.items():

@@ -1,29 +1,26 @@
-"""Evaluation sets: a folder with `docs/` and `cases.jsonl`, and how each task is scored."""
+"""Evaluation sets: a folder with `docs/` and `cases.jsonl`, and their split by document."""
 
 import json
-import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
-from zlib import crc32
-
-from periscope import Passage
 
 Part = Literal["all", "tuning", "held-out"]
-MAX_PASSAGE_BYTES = 1200
+_VARIANT = re.compile(r"-\d$")  # NAME-0 and NAME-1 are versions of one text
 
 
 @dataclass(frozen=True)
 class Case:
-    """One line of `cases.jsonl`."""
+    """One line of `cases.jsonl`; or, of an `each` line, one file."""
 
     folder: Path
     fields: dict[str, Any]
 
     @property
     def task(self) -> str:
-        """locate, choice or rank."""
+        """locate, files, cover, each, choice or rank."""
         return str(self.fields["task"])
 
     @property
@@ -36,47 +33,52 @@ class Case:
         """Or the query."""
         return str(self.fields.get("question") or self.fields["query"])
 
-    def overlaps(self, passage: Passage) -> bool:
-        """Whether a passage touches a gold range, and has the case's quotation if it gives one."""
-        return self.fields.get("quote", "") in passage.text and any(
-            Path(passage.path) == self.folder / gold["path"]
-            and gold.get("start_line", 0) <= passage.end_line
-            and gold.get("end_line", math.inf) >= passage.start_line
-            for gold in self.fields["gold"]
-        )
+    @property
+    def gold(self) -> list[dict[str, Any]]:
+        """Every place that is evidence. Empty if the text has no answer."""
+        return list(self.fields.get("gold", ())) + [p for group in self.groups for p in group]
 
-    def hit(self, passages: Sequence[Passage], k: int, limit: float = MAX_PASSAGE_BYTES) -> bool:
-        """hit@k. A passage that is too long, or claims more lines than it has, is a miss."""
-        return any(
-            self.overlaps(p)
-            and len(p.text.encode()) <= limit
-            and p.end_line - p.start_line <= p.text.count("\n")
-            for p in passages[:k]
-        )
+    @property
+    def groups(self) -> list[list[dict[str, Any]]]:
+        """For `cover`: the things to find, each with the places of which any will do."""
+        return [
+            [{"path": self.fields["doc"], "start_line": a, "end_line": b} for a, b in group]
+            for group in self.fields.get("groups", ())
+        ]
 
-    def ndcg(self, paths: Sequence[str], k: int = 10) -> float:
-        """NDCG@k of a ranking, after taking out the documents that the case excludes."""
-        gains = {str(self.folder / path): gain for path, gain in self.fields["relevant"].items()}
-        excluded = {str(self.folder / path) for path in self.fields.get("excluded", ())}
-
-        def dcg(values: Sequence[float]) -> float:
-            return sum(gain / math.log2(rank + 2) for rank, gain in enumerate(values[:k]))
-
-        ranked = [gains.get(path, 0) for path in paths if path not in excluded]
-        return dcg(ranked) / dcg(sorted(gains.values(), reverse=True))
+    @property
+    def held_out(self) -> bool:
+        """Whether the case is kept out of all fitting and tuning."""
+        return bool(self.fields["held_out"])
 
 
 def load(folder: Path, part: Part = "all", limit: int = 0) -> list[Case]:
-    """A set's cases, spread evenly if limited. A third, by a hash of ids, is held out."""
+    """A set's cases, spread evenly if limited."""
     with (folder / "cases.jsonl").open(encoding="utf-8") as lines:
-        cases = [Case(folder.resolve(), json.loads(line)) for line in lines if line.strip()]
+        records = [one for line in lines if line.strip() for one in _by_file(json.loads(line))]
+    held = _held_out([*map(_document, records)])
+    cases = [Case(folder.resolve(), {"held_out": _document(r) in held} | r) for r in records]
     if part != "all":
-        cases = [case for case in cases if held_out(case) == (part == "held-out")]
+        cases = [case for case in cases if case.held_out == (part == "held-out")]
     if 0 < limit < len(cases):
         cases = [cases[n * len(cases) // limit] for n in range(limit)]
     return cases
 
 
-def held_out(case: Case) -> bool:
-    """Whether the case is kept out of all tuning."""
-    return crc32(case.fields["id"].encode()) % 3 == 0
+def _by_file(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    if record["task"] != "each":
+        yield record
+        return
+    for path in sorted({gold["path"] for gold in record["gold"]} | set(record["lacks"])):
+        gold = [place for place in record["gold"] if place["path"] == path]
+        yield record | {"id": f"{record['id']}:{path}", "doc": path, "gold": gold}
+
+
+def _document(record: dict[str, Any]) -> str:
+    return _VARIANT.sub("", Path(record.get("doc") or min(record["relevant"])).stem)
+
+
+def _held_out(documents: Sequence[str]) -> set[str]:
+    """Every third document, by name; or all, of a set that has too few to split."""
+    names = sorted(set(documents))
+    return set(names[2::3] or names)

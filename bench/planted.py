@@ -1,10 +1,11 @@
-"""Sets made by script: sentences planted in novels, wrong stories, and docstrings as questions."""
+"""Sets made by script: planted sentences, questions with no answer, docstrings as questions."""
 
 import argparse
 import ast
 import json
 import random
 import re
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,13 @@ from typing import Any
 from bench import cases
 
 _CHARACTERS = 105_000  # about 25,000 tokens
+_TUNING_PARAPHRASES = 80
 
 
 def write_cases(folder: Path, lines: Iterable[dict[str, Any]]) -> Path:
     """Write a set's `cases.jsonl`."""
     text = "".join(json.dumps(line) + "\n" for line in lines)
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / "cases.jsonl").write_text(text, encoding="utf-8")
     return folder
 
@@ -29,38 +32,69 @@ def write_document(folder: Path, name: str, text: str) -> str:
     return f"docs/{name}"
 
 
-def paraphrases(novels: list[Path], folder: Path, *, held_out: bool) -> Path:
+def _table(name: str) -> list[list[str]]:
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    return [line.split("\t") for line in lines]
+
+
+def paraphrases(novels: list[Path], folder: Path) -> Path:
     """Sentences that share no content word with their questions, each inside a paragraph."""
-    pairs = (Path(__file__).parent / "paraphrases.tsv").read_text(encoding="utf-8").splitlines()
-    chance, lines = random.Random(int(held_out)), []
-    for number, pair in enumerate(pairs[80:] if held_out else pairs[:80]):
-        question, sentence = pair.split("\t")
-        start = 200_000 + held_out * 2 * _CHARACTERS
-        text = novels[number % len(novels)].read_text(encoding="utf-8")[start : start + _CHARACTERS]
-        at = chance.choice([match.end() for match in re.finditer(r"[a-z]{3}\. (?=[A-Z])", text)])
-        doc = write_document(folder, f"{number}.txt", f"{text[:at]}{sentence} {text[at:]}")
-        line = text.count("\n", 0, at) + 1
-        gold = [{"path": doc, "start_line": line, "end_line": line}]
-        lines.append(
-            {
-                "id": doc,
-                "task": "locate",
-                "doc": doc,
-                "question": question,
-                "gold": gold,
-                "quote": sentence,
-            }
-        )
+    pairs, lines = _table("paraphrases.tsv"), []
+    for held_out, part in enumerate((pairs[:_TUNING_PARAPHRASES], pairs[_TUNING_PARAPHRASES:])):
+        chance, start = random.Random(held_out), 200_000 + held_out * 2 * _CHARACTERS
+        for number, (question, sentence) in enumerate(part):
+            novel = novels[number % len(novels)].read_text(encoding="utf-8")
+            text = novel[start : start + _CHARACTERS]
+            at = chance.choice([end.end() for end in re.finditer(r"[a-z]{3}\. (?=[A-Z])", text)])
+            doc = write_document(folder, f"{len(lines)}.txt", f"{text[:at]}{sentence} {text[at:]}")
+            line = text.count("\n", 0, at) + 1
+            gold = [{"path": doc, "start_line": line, "end_line": line}]
+            case = {"id": doc, "task": "locate", "doc": doc, "held_out": bool(held_out)}
+            lines.append(case | {"question": question, "gold": gold, "quote": sentence})
     return write_cases(folder, lines)
 
 
 def wrong_documents(source: Path, folder: Path) -> Path:
-    """Each question of a set, asked of another of its documents."""
-    found = cases.load(source)
-    paths = sorted({case.path for case in found})
-    other = dict(zip(paths, paths[7:] + paths[:7], strict=True))
+    """Each question of a set, asked of another of its documents on the same side of the split."""
+    lines = []
+    for part in (cases.load(source, "tuning"), cases.load(source, "held-out")):
+        paths = sorted({case.path for case in part})
+        half = len(paths) // 2
+        other = dict(zip(paths, paths[half:] + paths[:half], strict=True))
+        lines += [case.fields | {"doc": str(other[case.path]), "gold": []} for case in part if half]
+    return write_cases(folder, lines)
+
+
+def unanswerable(reports: Path, folder: Path) -> Path:
+    """Model-written questions about a year, a party or a thing that a report does not have."""
+    by_name = {case.path.stem: case for case in cases.load(reports)}
+    lines = (
+        {"id": question, "task": "locate", "doc": str(by_name[name].path), "question": question}
+        | {"gold": [], "held_out": by_name[name].held_out}
+        for name, question in _table("unanswerable.tsv")
+    )
+    return write_cases(folder, lines)
+
+
+def choices(source: Path, folder: Path) -> Path:
+    """A set's questions with their own answers, and three answers to others on the same text."""
+    chance, lines = random.Random(0), []
+    found = [case for case in cases.load(source) if case.fields.get("answer")]
+    for case in found:
+        right = case.fields["answer"]
+        others = sorted({c.fields["answer"] for c in found if c.path == case.path} - {right})
+        if len(others) >= 3:
+            options = sorted([right, *chance.sample(others, 3)], key=lambda _: chance.random())
+            choice = {"task": "choice", "options": options, "answer": options.index(right)}
+            lines.append(case.fields | choice | {"doc": str(case.path)})
+    return write_cases(folder, lines)
+
+
+def native_questions(source: Path, folder: Path) -> Path:
+    """A cross-lingual set, asked in each text's own language."""
     folder.mkdir(parents=True, exist_ok=True)
-    return write_cases(folder, (c.fields | {"doc": str(other[c.path]), "gold": []} for c in found))
+    shutil.copytree(source / "docs", folder / "docs", copy_function=shutil.copyfile, dirs_exist_ok=True)
+    return write_cases(folder, (c.fields | {"question": c.fields["native"]} for c in cases.load(source)))
 
 
 def docstrings(packages: Path, folder: Path, each: int = 25) -> Path:
@@ -100,17 +134,17 @@ def _without_docstrings(source: str) -> tuple[str, list[tuple[str, int, int]]]:
 
 
 def main() -> None:
-    """Write the four sets."""
+    """Write these sets beside those that they are made from."""
     parser = argparse.ArgumentParser(prog="python -m bench.planted", description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--novels", type=Path, nargs="+", required=True)
-    parser.add_argument("--stories", type=Path, required=True, help="a locate set")
-    parser.add_argument("--packages", type=Path, required=True, help="a folder of Python packages")
-    options = parser.parse_args()
-    print(paraphrases(options.novels, options.out / "planted_tuning", held_out=False))
-    print(paraphrases(options.novels, options.out / "planted", held_out=True))
-    print(wrong_documents(options.stories, options.out / "wrong_story"))
-    print(docstrings(options.packages, options.out / "docstrings"))
+    parser.add_argument("data", type=Path, help="the folder that holds the sets, and haystacks/")
+    data = parser.parse_args().data
+    print(paraphrases(sorted((data / "haystacks").glob("*.txt")), data / "planted"))
+    print(wrong_documents(data / "fairytaleqa", data / "wrong_story"))
+    print(wrong_documents(data / "qmsum", data / "wrong_meeting"))
+    print(unanswerable(data / "finance", data / "not_in_report"))
+    print(choices(data / "fairytaleqa", data / "story_choice"))
+    print(native_questions(data / "crosslingual", data / "native"))
+    print(docstrings(data / "code" / "docs", data / "docstrings"))
 
 
 if __name__ == "__main__":
