@@ -79,9 +79,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             head = f"{folder.name:<16}{method:<11}n {len(rows)}"
             print(f"{head}  {summary(_averaged(chosen, rows))}  peak {peak:,.0f} MB", flush=True)
             totals[method].append(rows)
-            if held := [
-                row for case, row in zip(chosen, rows, strict=True) if case.held_out
-            ]:
+            if held := [row for case, row in zip(chosen, rows, strict=True) if case.held_out]:
                 totals[f"{method}, held out"].append(held)
     for method, sets in totals.items():
         print(f"mean of {len(sets)}: {method:<22}{summary(sets)}")

@@ -9,16 +9,17 @@ import numpy as np
 import Stemmer
 
 from bench.cases import Case
+from bench.marks import top_k
 from periscope import Choice, Evidence, RankedDocument, Ranking
+from periscope.call import Call
 from periscope.documents import ruler
 from periscope.documents.corpus import Corpus
 from periscope.engines.protocol import Question
 from periscope.method.readouts import Scores, locate, log_odds, softmax
 from periscope.results import Judged
-from periscope.search import choice
-from periscope.search.call import Call
 from periscope.search.findings import Hit
 from periscope.search.prober import Prober, each
+from periscope.search.selected_read import selected
 
 _CJK = re.compile("[\u3040-\u9fff\uac00-\ud7af]{2,}")
 
@@ -46,11 +47,12 @@ class Retriever:
         if case.task == "choice":
             reader, question = await call.models.reader(), _question(case)
             budget = min(reader.room([question]), max((500 * corpus.tokens) ** 0.5, 600))
-            span = choice.selected(call, locate(scores, 2000).tolist(), budget)
+            span = selected(corpus, locate(scores, 2000).tolist(), budget)
             return await _choose(call, reader, span, question)
         if case.task == "rank":
             return _ranking(call, np.maximum.reduceat(scores, corpus.first[:-1]))
-        passages = tuple(Hit(n, scores[n]).passage(corpus) for n in locate(scores, 5).tolist())
+        best = locate(scores, top_k(case)).tolist()
+        passages = tuple(Hit(n, scores[n]).passage(corpus) for n in best)
         return Evidence(passages=passages, **vars(call.account()))
 
     async def _bm25(self, call: Call, case: Case) -> Scores:
@@ -61,7 +63,7 @@ class Retriever:
         return np.asarray(self._indexes[name].get_scores(words or [""]), float)
 
     async def _cosines(self, call: Call, case: Case) -> Scores:
-        embedder = call.models.shared.lineup.embedder
+        embedder = call.models.lineup.embedder
         await embedder.start(call.watch.report)
         if (name := str(case.path)) not in self._indexes:
             texts, vectors = _chunks(call.corpus), np.empty((len(call.corpus), 384))

@@ -12,7 +12,7 @@ from typing import Any
 
 from bench import cases
 
-_CHARACTERS = 105_000  # about 25,000 tokens
+_LONG, _SHORT = 105_000, 21_000  # characters: about 25,000 and 5,000 tokens
 _TUNING_PARAPHRASES = 80
 
 
@@ -37,14 +37,14 @@ def _table(name: str) -> list[list[str]]:
     return [line.split("\t") for line in lines]
 
 
-def paraphrases(novels: list[Path], folder: Path) -> Path:
+def paraphrases(novels: list[Path], folder: Path, characters: int) -> Path:
     """Sentences that share no content word with their questions, each inside a paragraph."""
-    pairs, lines = _table("paraphrases.tsv"), []
+    pairs, lines = _table("paraphrases.tsv"), list[dict[str, Any]]()
     for held_out, part in enumerate((pairs[:_TUNING_PARAPHRASES], pairs[_TUNING_PARAPHRASES:])):
-        chance, start = random.Random(held_out), 200_000 + held_out * 2 * _CHARACTERS
+        chance, start = random.Random(held_out), 200_000 + held_out * 2 * _LONG
         for number, (question, sentence) in enumerate(part):
             novel = novels[number % len(novels)].read_text(encoding="utf-8")
-            text = novel[start : start + _CHARACTERS]
+            text = novel[start : start + characters]
             at = chance.choice([end.end() for end in re.finditer(r"[a-z]{3}\. (?=[A-Z])", text)])
             doc = write_document(folder, f"{len(lines)}.txt", f"{text[:at]}{sentence} {text[at:]}")
             line = text.count("\n", 0, at) + 1
@@ -93,8 +93,12 @@ def choices(source: Path, folder: Path) -> Path:
 def native_questions(source: Path, folder: Path) -> Path:
     """A cross-lingual set, asked in each text's own language."""
     folder.mkdir(parents=True, exist_ok=True)
-    shutil.copytree(source / "docs", folder / "docs", copy_function=shutil.copyfile, dirs_exist_ok=True)
-    return write_cases(folder, (c.fields | {"question": c.fields["native"]} for c in cases.load(source)))
+    shutil.copytree(
+        source / "docs", folder / "docs", copy_function=shutil.copyfile, dirs_exist_ok=True
+    )
+    return write_cases(
+        folder, (c.fields | {"question": c.fields["native"]} for c in cases.load(source))
+    )
 
 
 def docstrings(packages: Path, folder: Path, each: int = 25) -> Path:
@@ -138,7 +142,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.planted", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the sets, and haystacks/")
     data = parser.parse_args().data
-    print(paraphrases(sorted((data / "haystacks").glob("*.txt")), data / "planted"))
+    novels = sorted((data / "haystacks").glob("*.txt"))
+    print(paraphrases(novels, data / "planted", _LONG))
+    print(paraphrases(novels, data / "planted_short", _SHORT))
+    print(wrong_documents(data / "planted", data / "not_planted"))
     print(wrong_documents(data / "fairytaleqa", data / "wrong_story"))
     print(wrong_documents(data / "qmsum", data / "wrong_meeting"))
     print(unanswerable(data / "finance", data / "not_in_report"))

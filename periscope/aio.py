@@ -11,6 +11,7 @@ import anyio
 
 from periscope import answers, checks, loading
 from periscope.cache import Cache
+from periscope.call import Call, Models
 from periscope.checks import Input, Inputs
 from periscope.documents.access import Access
 from periscope.documents.excerpt import excerpt
@@ -18,10 +19,11 @@ from periscope.documents.shelf import Shelf
 from periscope.engines.lineup import Lineup, choose
 from periscope.errors import InputError
 from periscope.idle import IdleWork
+from periscope.method.grid import chunk_tokens
 from periscope.results import Choice, Effort, Evidence, Excerpt, Judged, Maps, Ranking
-from periscope.search import paper
-from periscope.search.call import Call, Models, Shared
-from periscope.search.meaning import Meanings
+from periscope.search.prober import Flight
+from periscope.search.profile import profile_of
+from periscope.search.vectors import Vectors
 from periscope.settings import Settings
 from periscope.watch import Watch
 
@@ -50,8 +52,9 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         self.cache = Cache.of(self.settings)
         self.lineup = lineup or choose(self.settings)
         self._shelf = Shelf(self.cache, self.settings)
-        self._shared = Shared(self.lineup, self.cache, Meanings(self.lineup.embedder, self.cache))
-        self._idle = IdleWork(self._shared.meanings, self.settings.embed_seconds)
+        self._flights: dict[bytes, Flight] = {}
+        self._vectors = Vectors(self.lineup.embedder, self.cache)
+        self._idle = IdleWork(self._vectors, self.settings.embed_seconds)
 
     @asynccontextmanager
     async def __asynccontextmanager__(self) -> AsyncIterator[Self]:
@@ -90,7 +93,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         watch: Watch | None = None,
     ) -> Evidence:
         """The passages that answer a question, best first, and a verdict."""
-        asked = checks.question(question), checks.top_k(top_k), effort
+        asked = checks.question(question), checks.top_k(top_k)
         return await self.run(
             paths, effort, watch, Evidence, lambda call: answers.locate(call, *asked)
         )
@@ -105,7 +108,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         watch: Watch | None = None,
     ) -> Ranking:
         """The most relevant documents, each with its best passage."""
-        asked = checks.question(query, "query"), checks.top_k(top_k), effort
+        asked = checks.question(query, "query"), checks.top_k(top_k)
         return await self.run(
             paths, effort, watch, Ranking, lambda call: answers.rank(call, *asked)
         )
@@ -120,7 +123,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         watch: Watch | None = None,
     ) -> Choice:
         """Each option's probability, the answer if it is likely right, and the evidence."""
-        asked = checks.question(question), checks.options(options), effort
+        asked = checks.question(question), checks.options(options)
         return await self.run(
             paths, effort, watch, Choice, lambda call: answers.choose(call, *asked)
         )
@@ -135,7 +138,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         watch: Watch | None = None,
     ) -> Maps:
         """An evidence map for each question, from one pass over the text."""
-        asked = checks.questions(questions), checks.options(options) if options else (), effort
+        asked = checks.questions(questions), checks.options(options) if options else ()
         return await self.run(paths, effort, watch, Maps, lambda call: answers.probe(call, *asked))
 
     async def read_passage(
@@ -173,7 +176,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         """Load the text, start the judge, and hand both to `answer`. Not a stable interface."""
         checks.effort(effort)
         watch = watch or Watch()
-        models = Models(self._shared, watch)
+        models = Models(self.lineup, self.cache, self._flights, watch)
         with self._idle.paused():
             loaded = await loading.load(
                 *checks.inputs(given), self.access, self.settings, self._shelf, watch
@@ -181,15 +184,14 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
             watch.best = lambda: kind(skipped=tuple(loaded.skipped))
             watch.report("starting the model")
             judge = await models.judge(generative=effort == "paper")
-            size = (
-                paper.chunk_tokens(judge.card, ranking=kind is Ranking) if effort == "paper" else 0
-            )
-            call = Call(
-                await loading.cut(loaded.sources, size, watch), tuple(loaded.skipped), judge, models
-            )
+            profile, paper = profile_of(judge.card), effort == "paper"
+            if paper:  # its scores are the map's own, and their sign decides
+                profile = replace(profile, found=0, absent=0)
+            size = chunk_tokens(judge.card.window, ranking=kind is Ranking) if paper else 0
+            corpus = await loading.cut(loaded.sources, size, watch)
+            call = Call(corpus, effort, judge, profile, self._vectors, watch, loaded, models)
             watch.best = lambda: kind(**vars(call.account()))
             result = await answer(call)
-            changed = await anyio.to_thread.run_sync(loaded.listing.changed)
-        if call.calibration.embeds and not size:
-            self._idle.want(call.corpus)
-        return answers.outdated(result, changed) if changed else result
+        if profile.embeds and not paper:
+            self._idle.want(corpus)
+        return result

@@ -1,165 +1,160 @@
-"""The four readouts as results: search, then name the places."""
+"""The four readouts as results: search, reach a verdict, and name the places."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
+import anyio
+
+from periscope.call import Call
 from periscope.documents.passage import Passage
 from periscope.engines.protocol import Question
-from periscope.results import (
-    Choice,
-    Effort,
-    Evidence,
-    EvidenceMap,
-    Judged,
-    Maps,
-    RankedDocument,
-    Ranking,
-    Verdict,
-)
-from periscope.search import choice
-from periscope.search.call import Call
+from periscope.errors import EngineError
+from periscope.results import Choice, Evidence, EvidenceMap, Judged, Maps, RankedDocument, Ranking
+from periscope.search import selected_read, verdict
 from periscope.search.findings import Findings
-from periscope.search.goal import Goal
-from periscope.search.search import map_keys, search
+from periscope.search.searching import findings_for, keys
+from periscope.search.tasks import Task
+from periscope.search.tasks.choose import Choose
+from periscope.search.tasks.locate import Locate
+from periscope.search.tasks.map import Map
+from periscope.search.tasks.rank import Rank
+from periscope.search.verdict import Ruling
 
-J = TypeVar("J", bound=Judged)
 PEAKS = 5  # passages shown for a map or a choice
-_UNREAD = "Not all the text was read, so other passages may exist"
 
 
-async def locate(call: Call, question: str, top_k: int, effort: Effort) -> Evidence:
+async def locate(call: Call, question: str, top_k: int) -> Evidence:
     """The best passages, and whether they are evidence."""
 
     def result(findings: Sequence[Findings]) -> Evidence:
-        verdict, note = _verdict(call, findings[0])
+        [found] = findings
+        ruling, passages = _ruled(call, found)
         return Evidence(
-            verdict=verdict, passages=_passages(call, findings[0]), **_account(call, findings, note)
+            verdict=ruling.verdict,
+            passages=passages,
+            missing=tuple(found.facts.missing),
+            **_account(call, findings, ruling.note),
         )
 
-    return result(await _search(call, [question], Goal("locate", effort, top_k), result))
+    return result(await _search(call, [question], Locate(top_k), result))
 
 
-async def rank(call: Call, query: str, top_k: int, effort: Effort) -> Ranking:
+async def rank(call: Call, query: str, top_k: int) -> Ranking:
     """The best documents, each with its best passage."""
 
     def result(findings: Sequence[Findings]) -> Ranking:
-        found = findings[0]
+        [found], corpus = findings, call.corpus
         documents = tuple(
-            RankedDocument(passage.path, hit.score, passage, call.corpus.source(hit.chunk).copies)
-            for hit, passage in zip(found.hits, _passages(call, found), strict=True)
+            RankedDocument(source.path, hit.score, hit.passage(corpus), source.copies)
+            for hit in found.hits
+            for source in [corpus.source(hit.chunk)]
         )
-        return Ranking(documents=documents, **_account(call, findings, found.note))
+        note = verdict.caveat(found.facts)
+        return Ranking(documents=documents, **_account(call, findings, note))
 
-    return result(await _search(call, [query], Goal("rank", effort, top_k), result))
+    return result(await _search(call, [query], Rank(top_k), result))
 
 
-async def probe(
-    call: Call, questions: Sequence[str], options: tuple[str, ...], effort: Effort
-) -> Maps:
+async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) -> Maps:
     """An evidence map for each question."""
-    goal = Goal("map", effort, PEAKS, options)
-    by_options = bool(options) and (effort == "paper" or call.judges_options)
+    task = Map(PEAKS, options)
+
+    def one(question: str, found: Findings, key: bytes) -> EvidenceMap:
+        cells, (ruling, peaks) = found.cells(call.corpus), _ruled(call, found)
+        return EvidenceMap(
+            question=question,
+            map_id=key.hex()[:12],
+            chunks=len(call.corpus),
+            side=cells.grid.side,
+            verdict=ruling.verdict,
+            peaks=peaks,
+            cells=cells,
+            scores=tuple(found.direct) if options and call.judges_options else (),
+            missing=tuple(found.facts.missing),
+            note=ruling.note,
+        )
 
     def result(findings: Sequence[Findings]) -> Maps:
-        maps, notes = [], [""]
-        keys = map_keys(call, questions, goal)
-        for question, found, key in zip(questions, findings, keys, strict=True):
-            if not found.table:
-                continue
-            cells, (verdict, note) = found.cells(call.corpus), _verdict(call, found)
-            notes.append(note)
-            maps.append(
-                EvidenceMap(
-                    question=question,
-                    map_id=key.hex()[:12],
-                    chunks=len(call.corpus),
-                    side=cells.grid.side,
-                    verdict=verdict,
-                    peaks=_passages(call, found),
-                    scores=tuple(found.direct) if by_options else (),
-                    cells=cells,
-                )
-            )
-        note = max(notes, key=len)
-        if options and not by_options:
-            note += " This judge maps relevance only; answer_choice chooses between options."
-        return Maps(maps=tuple(maps), **_account(call, findings, note.strip()))
+        maps = tuple(map(one, questions, findings, keys(call, questions, task)))
+        note = ""
+        if options and not call.judges_options:
+            note = "This judge maps relevance only; answer_choice chooses between options."
+        return Maps(maps=maps, **_account(call, findings, note))
 
-    return result(await _search(call, questions, goal, result))
+    return result(await _search(call, questions, task, result))
 
 
-async def choose(call: Call, text: str, options: tuple[str, ...], effort: Effort) -> Choice:
+async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
     """Each option's probability, the answer if it is likely right, and the evidence either way."""
-    question, reader = Question(text, options), await call.models.reader()
-    glance = choice.fits_one_read(call, reader, question) and effort != "paper"
-    goal = Goal("select", effort, PEAKS, options, glance)
+    question, models = Question(text, options), call.models
+    # flan-t5 may be a long download, so where it is the reader the passages come first.
+    reader = await models.reader() if models.lineup.reader or call.profile.generative else None
+    one_read = reader is not None and selected_read.is_one_read(call, reader, question)
 
     def so_far(findings: Sequence[Findings]) -> Choice:
-        return Choice(passages=_passages(call, findings[0]), **_account(call, findings, ""))
+        return Choice(passages=_ruled(call, findings[0])[1], **_account(call, findings, ""))
 
-    [found] = await _search(call, [text], goal, so_far)
+    [found] = await _search(call, [text], Choose(PEAKS, options, one_read=one_read), so_far)
+    call.watch.best = lambda: so_far([found])
     call.watch.report("choosing")
-    read = choice.paper_read if effort == "paper" else choice.selected_read
-    decision = await read(call, reader, question, found)
-    if glance and found.coverage:
-        found = replace(found, coverage=1.0)
     doubt = "The local model is not confident: decide from the passages."
-    verdict, more = _verdict(call, found)
-    if verdict == "absent":
-        doubt, more = "The text does not seem to say, so the probabilities are a guess.", ""
-    note = "" if decision.confident else f"{doubt} {more}".strip()
+    try:
+        reader = reader or await models.reader()
+    except EngineError as error:
+        doubt = f"No model read the options, so decide from the passages. {error}"
+    decision = await selected_read.decision(call, reader, question, found)
+    [found] = await _with_changes(call, [found])
+    ruling, passages = _ruled(call, found)
+    if one_read and found.facts.coverage:
+        found = replace(found, facts=replace(found.facts, coverage=1.0, seconds_to_finish=0))
+    if ruling.verdict == "absent" and reader:
+        doubt = "The text does not seem to say, so the probabilities are a guess."
+    note = f"{'' if decision.confident else doubt} {verdict.caveat(found.facts)}".strip()
     account = _account(call, [found], note)
-    if reader is not call.judge:
+    if reader and reader is not call.judge:
         account["model"] += f" + {reader.card.name}"
     return Choice(
         answer=options[int(decision.probabilities.argmax())] if decision.confident else None,
         probabilities=tuple(decision.probabilities.tolist()),
-        passages=_passages(call, found),
+        passages=passages,
         **account,
     )
 
 
-def outdated(result: J, changed: Sequence[str]) -> J:
-    """The result, saying that files changed while it was being worked out."""
-    which = changed[0] + (f" and {len(changed) - 1:,} more" if changed[1:] else "")
-    note = (
-        f"{which} changed or was deleted during the call, so this may be out of date: call again."
-    )
-    if isinstance(result, Evidence) and result.verdict == "absent":
-        return replace(result, verdict="undetermined", note=note)
-    if isinstance(result, Maps):
-        maps = (
-            replace(m, verdict="undetermined") if m.verdict == "absent" else m for m in result.maps
-        )
-        return replace(result, maps=tuple(maps), note=note)
-    return replace(result, note=f"{note} {result.note}".strip())
-
-
 async def _search(
-    call: Call, questions: Sequence[str], goal: Goal, result: Callable[[Sequence[Findings]], Judged]
+    call: Call, questions: Sequence[str], task: Task, result: Callable[[Sequence[Findings]], Judged]
 ) -> list[Findings]:
     def show(so_far: Callable[[], list[Findings]]) -> None:
         call.watch.best = lambda: result(so_far())
 
-    return await search(call, questions, goal, show)
+    findings = await findings_for(call, questions, task, show)
+    return findings if isinstance(task, Choose) else await _with_changes(call, findings)
 
 
-def _passages(call: Call, found: Findings) -> tuple[Passage, ...]:
-    return tuple(hit.passage(call.corpus) for hit in found.hits)
+async def _with_changes(call: Call, findings: Sequence[Findings]) -> list[Findings]:
+    """With the facts that belong to this call, not to the text. It comes after all the reading."""
+    changed = await anyio.to_thread.run_sync(call.loaded.listing.changed)
+    skipped = any(item.unreadable for item in call.loaded.skipped)
+    return [replace(f, facts=replace(f.facts, changed=changed, skipped=skipped)) for f in findings]
 
 
-def _verdict(call: Call, found: Findings) -> tuple[Verdict, str]:
-    if found.verdict != "absent":
-        return found.verdict, found.note
-    if any(skipped.unreadable for skipped in call.skipped):
-        return "undetermined", "Nothing in what could be read, but it may be in what was skipped."
-    return "absent", "The model read all the text and saw no evidence; these are the nearest leads."
+def _ruled(call: Call, found: Findings) -> tuple[Ruling, tuple[Passage, ...]]:
+    """The verdict, and the passages with the first one's score moved to the verdict's own."""
+    ruling = verdict.decide(found.facts, call.profile)
+    shift = ruling.score - found.hits[0].score if found.hits and call.effort != "paper" else 0
+    hits = (hit._replace(score=hit.score + shift) for hit in found.hits)
+    return ruling, tuple(hit.passage(call.corpus) for hit in hits)
 
 
 def _account(call: Call, findings: Sequence[Findings], note: str) -> dict[str, Any]:
-    coverage = min(found.coverage for found in findings)
-    if coverage < 1 and "other passages may exist" not in note:
-        note = f'{note} {_UNREAD}; effort="full" reads it all.'.strip()
-    return vars(call.account()) | {"coverage": math.floor(coverage * 1e4) / 1e4, "note": note}
+    coverage = min(found.facts.coverage for found in findings)
+    if changed := findings[0].facts.changed:
+        which = changed[0] + (f" and {len(changed) - 1:,} more" if changed[1:] else "")
+        stale = "changed or was deleted during the call, so this may be out of date: call again."
+        note = f"{which} {stale} {note}"
+    return vars(call.account()) | {
+        "coverage": math.floor(coverage * 1e4) / 1e4,
+        "note": note.strip(),
+    }

@@ -1,9 +1,9 @@
 """Fetch a model by name once, prepare it for use, and from then on work offline."""
 
-import hashlib
 import io
 import shutil
 from collections.abc import Callable, Sequence
+from hashlib import file_digest, sha1
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +28,12 @@ def prepared(
     local = Path(name).expanduser()
     stamp = _stamp(local, files) if local.is_absolute() or name.startswith(".") else ""
     folder = folder_of(stamp or name)
-    if folder.is_dir():
+    if digest(folder):
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with _lock(folder, name, report):
-            if not folder.is_dir():
+            if not digest(folder):
                 source = local if stamp else _download(name, files, report, vet)
                 vet(source / files[0])
                 report(f"preparing {name}")
@@ -42,6 +42,9 @@ def prepared(
                 draft.mkdir()
                 prepare(source, draft)
                 (draft / "revision").write_text(f"{stamp or source.name}/{_LAYOUT}", "utf-8")
+                with (source / files[-1]).open("rb") as last:
+                    (draft / "digest").write_text(file_digest(last, "sha256").hexdigest(), "utf-8")
+                shutil.rmtree(folder, ignore_errors=True)
                 draft.rename(folder)
     except OSError as error:
         raise EngineError(
@@ -59,7 +62,15 @@ def folder_of(name: str) -> Path:
 
 def revision(folder: Path) -> str:
     """What a prepared model was made from, or "" if it is not there."""
-    file = folder / "revision"
+    return _text(folder / "revision")
+
+
+def digest(folder: Path) -> str:
+    """The SHA-256 of the last of its source files, the weights; or "" if it is not there."""
+    return _text(folder / "digest")
+
+
+def _text(file: Path) -> str:
     return file.read_text(encoding="utf-8") if file.exists() else ""
 
 
@@ -78,7 +89,7 @@ def _stamp(folder: Path, files: Sequence[str]) -> str:
     except OSError as error:
         raise EngineError(f"A model folder needs {', '.join(files)}: {error}") from error
     state = (str(folder.resolve()), [(stat.st_size, stat.st_mtime_ns) for stat in stats])
-    return hashlib.sha1(repr(state).encode()).hexdigest()
+    return sha1(repr(state).encode()).hexdigest()
 
 
 def _download(

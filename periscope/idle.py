@@ -8,8 +8,7 @@ from contextlib import contextmanager
 import anyio
 
 from periscope.documents.corpus import Corpus
-from periscope.errors import PeriscopeError
-from periscope.search.meaning import MAX_CHARACTERS, Meanings
+from periscope.search.vectors import MAX_CHARACTERS, Vectors
 
 log = logging.getLogger(__name__)
 _PAUSE_SECONDS = 0.5  # calls come in bursts, and the next should find the cores free
@@ -18,8 +17,8 @@ _PAUSE_SECONDS = 0.5  # calls come in bursts, and the next should find the cores
 class IdleWork:
     """It gives way to any call, and stops `seconds` after the last."""
 
-    def __init__(self, meanings: Meanings, seconds: float) -> None:
-        self._meanings = meanings
+    def __init__(self, vectors: Vectors, seconds: float) -> None:
+        self._vectors = vectors
         self._seconds = seconds
         self._calls = 0
         self._last_call = 0.0
@@ -53,11 +52,11 @@ class IdleWork:
             with anyio.CancelScope() as self._scope:
                 try:
                     await self._turn(0)
-                    await self._meanings.start(lambda _: None)
-                    missing = await anyio.to_thread.run_sync(self._meanings.missing, corpus)
-                    await self._meanings.fill(missing, self._turn)
-                except PeriscopeError as error:
-                    log.warning("Embedding ahead of time failed: %s", error)
+                    await self._vectors.start(lambda _: None)
+                    missing = await anyio.to_thread.run_sync(self._vectors.missing, corpus)
+                    await self._vectors.fill(missing, self._turn)
+                except Exception as error:  # nobody waits for this work, so it may not end a server
+                    log.warning("Embedding ahead of time failed: %r", error)
 
     async def _turn(self, _: int) -> None:
         while self._calls or time.monotonic() - self._last_call < _PAUSE_SECONDS:

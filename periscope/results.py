@@ -56,6 +56,8 @@ class Evidence(Judged):
 
     verdict: Verdict = "undetermined"
     passages: tuple[Passage, ...] = ()
+    missing: tuple[str, ...] = ()
+    """The question's telling words, names and numbers that occur nowhere in the text."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,10 @@ class EvidenceMap:
     cells: Cells = field(repr=False, compare=False)
     scores: tuple[float, ...] = ()
     """The direct readout: score(y) for each option, where the whole grid was probed with them."""
+    missing: tuple[str, ...] = ()
+    """As in `Evidence`."""
+    note: str = ""
+    """What to do next about this question."""
 
 
 @dataclass(frozen=True, kw_only=True)

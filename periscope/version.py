@@ -10,7 +10,12 @@ def _digest(*patterns: str) -> str:
 
 
 _CHUNKING = "documents/chunking.py", "documents/document.py"
-EMBEDDING = _digest(*_CHUNKING, "search/meaning.py")
+EMBEDDING = _digest(*_CHUNKING, "search/vectors.py")
 SEARCH = _digest(
-    *_CHUNKING, "documents/corpus.py", "documents/ruler.py", "method/*.py", "search/*.py"
+    *_CHUNKING,
+    "documents/corpus.py",
+    "documents/ruler.py",
+    "method/*.py",
+    "search/**/*.py",
+    "search/*.json",
 )

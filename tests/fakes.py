@@ -1,16 +1,22 @@
-"""An engine for unit tests: it implements the protocol, and judges by the words it sees."""
+"""Models for unit tests: they implement the protocols, and go by the words that they see."""
 
+import json
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from zlib import crc32
 
 import anyio
+import numpy as np
 
 from periscope import Periscope
+from periscope.engines.embedded.engine import JUDGE
 from periscope.engines.lineup import Lineup
 from periscope.engines.protocol import Card, Probe, TooLongError
+from periscope.search import profile
 from tests.standin import content_words
+
+SYNONYMS = {"physician": "doctor", "cello": "instrument", "practises": "play"}
 
 
 def by_words(span, question):
@@ -56,5 +62,53 @@ class FakeEngine:
         pass
 
 
+@dataclass(eq=False)
+class FakeCrossEncoder(FakeEngine):
+    """It claims the default judge's weights, and so is searched with that judge's profile."""
+
+    async def start(self, report):
+        fitted = json.loads(profile.FILE.read_bytes())
+        [weights] = [key for key, numbers in fitted.items() if numbers.get("name") == JUDGE]
+        card = await super().start(report)
+        return replace(card, generative=False, english_only=True, weights=weights)
+
+
+class FakeEmbedder:
+    """Each word has a direction of its own, which its synonyms share."""
+
+    width, in_flight, tokens_per_second = 1024, 2, 20_000
+
+    def __init__(self):
+        self.embedded = []
+
+    def identity(self):
+        return "fake embedder"
+
+    async def start(self, report):
+        pass
+
+    async def embed(self, texts):
+        self.embedded += texts
+        vectors = np.zeros((len(texts), self.width), np.int8)
+        for vector, text in zip(vectors, texts, strict=True):
+            vector[[crc32(word.encode()) % self.width for word in _meanings(text) or {""}]] = 1
+        return vectors
+
+    async def match(self, words, text):
+        meanings = _meanings(text)
+        return np.array([bool(_meanings(word) & meanings) for word in words], np.float32)
+
+    async def aclose(self):
+        pass
+
+
+def _meanings(text):
+    return {SYNONYMS.get(word, word) for word in content_words(text)}
+
+
+def lineup(engine, reader=None, **others):
+    return Lineup(engine, reader, **{"embedder": FakeEmbedder()} | others)
+
+
 def with_engine(engine, reader=None, **settings):
-    return Periscope(lineup=Lineup(engine, reader), **settings)
+    return Periscope(lineup=lineup(engine, reader), **settings)

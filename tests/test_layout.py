@@ -10,7 +10,10 @@ FORBIDDEN = {
     "server": ("bench",),
     "periscope/documents": ("periscope.search", "periscope.engines"),
     "periscope/engines": ("periscope.search", "periscope.documents", "periscope.method"),
-    "periscope/search": ("periscope.aio", "periscope.answers"),
+    "periscope/search": (
+        *("periscope.aio", "periscope.answers", "periscope.call", "periscope.hub"),
+        *("periscope.engines.embedded", "periscope.engines.served", "periscope.engines.lineup"),
+    ),
 }
 
 
@@ -32,3 +35,13 @@ def test_imports_point_one_way(folder):
 def test_the_method_is_pure_numpy():
     own = {name.split(".")[0] for name in imports("periscope/method") if ".method." not in name}
     assert own <= {"numpy", "collections", "dataclasses", "itertools", "math"}
+
+
+def test_the_search_has_few_numbers_that_are_set_by_hand():
+    """Each literal counts, but for arithmetic's 0, 1 and 2. Write a setting as a float."""
+    files = (ROOT / "periscope" / "search").rglob("*.py")
+    nodes = (n for file in files for n in ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
+    values = [
+        n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) in (int, float)
+    ]
+    assert sum(value > {float: 0, int: 2}[type(value)] for value in values) <= 40

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from periscope.engines.embedded.embedder import Embedder
+from periscope.engines.embedded.embedder import MiniLm
 from periscope.engines.embedded.engine import JUDGE, READER, Embedded
-from periscope.engines.protocol import Engine
+from periscope.engines.protocol import Embedder, Engine
 from periscope.errors import InputError
 from periscope.settings import Settings
 
@@ -18,8 +18,8 @@ class Lineup:
     """For the selected read. Without one, that falls to the judge, or else to `flan`."""
     reason: str = "given by the program"
     flan: Engine = field(default_factory=lambda: Embedded(READER))
-    """Does what a cross-encoder cannot: options, the grid, and a second opinion."""
-    embedder: Embedder = field(default_factory=Embedder)
+    """Does what a cross-encoder cannot: read options, and probe the published grid."""
+    embedder: Embedder = field(default_factory=MiniLm)
 
     async def aclose(self) -> None:
         """Stop whatever was started."""

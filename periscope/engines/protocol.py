@@ -4,8 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from periscope.errors import EngineError
 
+CHARACTERS_PER_TOKEN = 4  # for planning, as models count that skip white space
 Report = Callable[[str], None]
 """Told what a slow start is waiting for, such as "downloading google/flan-t5-base: 40%"."""
 
@@ -22,8 +26,8 @@ class Question:
     options: tuple[str, ...] = ()
     abstain: bool = True
     likelihood: bool = False
-    """Embedded flan-t5 only: ask instead for the log-probability of the question's own words, or,
-    given one option, for the mean log-probability of that option's words as the answer."""
+    """Embedded flan-t5 only: ask instead for the mean log-probability of the one option's own
+    words as the answer."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Card:
     english_only: bool = False
     tokens_per_second: float = 0
     """A fixed speed to plan by, so that plans repeat. 0: plan by the speed measured."""
+    weights: str = ""
+    """The SHA-256 of the model's weights as published, where they can be seen."""
 
 
 class TooLongError(EngineError):
@@ -66,6 +72,30 @@ class Engine(Protocol):
 
     async def probe(self, span: str, questions: Sequence[Question]) -> list[Probe]:
         """Ask each question of one span. Never cuts the span, and never invents a score."""
+
+    async def aclose(self) -> None:
+        """Release what was started."""
+
+
+class Embedder(Protocol):
+    """A sentence encoder. Making one costs nothing."""
+
+    width: int
+    in_flight: int
+    tokens_per_second: float
+    """A fixed speed to plan by."""
+
+    def identity(self) -> str:
+        """Changes with anything that can change a vector. Empty until the model is on disk."""
+
+    async def start(self, report: Report) -> None:
+        """Get ready. Safe to repeat."""
+
+    async def embed(self, texts: Sequence[str]) -> NDArray[np.int8]:
+        """A vector for each text. Only its direction means anything."""
+
+    async def match(self, words: Sequence[str], text: str) -> NDArray[np.float32]:
+        """For each word of a question, its cosine with the text's nearest, both read in context."""
 
     async def aclose(self) -> None:
         """Release what was started."""

@@ -9,11 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 Indices = NDArray[np.intp]
+QUESTION_CHUNK, RANKING_CHUNK = 500, 100  # tokens
 
 
 def side(chunks: int) -> int:
     """K = ⌈√N⌉."""
     return isqrt(chunks - 1) + 1
+
+
+def chunk_tokens(window: int, *, ranking: bool) -> int:
+    """c. A window that holds too few of the larger chunks gets the smaller."""
+    return RANKING_CHUNK if ranking or window < 2048 else QUESTION_CHUNK
 
 
 @dataclass(frozen=True)

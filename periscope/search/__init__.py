@@ -1,1 +1,1 @@
-"""What to read, in what order, and when to stop."""
+"""What to read, when to stop, and what it comes to. Start at `loop.py`."""

@@ -12,8 +12,9 @@ from periscope.documents.corpus import Corpus
 from periscope.documents.passage import Passage
 from periscope.method import readouts
 from periscope.method.grid import Grid
-from periscope.results import Cells, Verdict
-from periscope.search.reading import Reading
+from periscope.results import Cells
+from periscope.search.state import State
+from periscope.search.verdict import Facts
 
 
 class Hit(NamedTuple):
@@ -39,9 +40,7 @@ class Findings:
     """It names no path, so it outlives a rename."""
 
     hits: list[Hit]
-    coverage: float
-    verdict: Verdict = "undetermined"
-    note: str = ""
+    facts: Facts
     selection: list[int] = field(default_factory=list)
     """Chunks for the selected read, the most needed first."""
     direct: list[float] = field(default_factory=list)
@@ -52,14 +51,15 @@ class Findings:
 
     def dump(self) -> bytes:
         """As bytes for the cache."""
-        return zlib.compress(json.dumps(vars(self), default=np.ndarray.tolist).encode(), 1)
+        fields = vars(self) | {"facts": vars(self.facts)}
+        return zlib.compress(json.dumps(fields, default=np.ndarray.tolist).encode(), 1)
 
     @classmethod
     def load(cls, data: bytes) -> "Findings":
         """From the cache."""
         fields = json.loads(zlib.decompress(data))
         hits, table = [Hit(*hit) for hit in fields["hits"]], [*map(np.array, fields["table"])]
-        return cls(**fields | {"hits": hits, "table": table})
+        return cls(**fields | {"hits": hits, "facts": Facts(**fields["facts"]), "table": table})
 
     def cells(self, corpus: Corpus) -> Cells:
         """The map."""
@@ -72,18 +72,18 @@ class Findings:
         return Cells(Grid(tile, row, column), scores, local, strided, passage, peaks)
 
 
-def tabulate(reading: Reading) -> list[NDArray[Any]]:
-    """A reading's grid and scores."""
-    grid = reading.grid
+def tabulate(state: State) -> list[NDArray[Any]]:
+    """A question's grid and scores."""
+    grid = state.grid
     assert grid
-    alone = reading.alone.max(axis=1)
-    scores = np.where(np.isnan(alone), reading.evidence() / 2, alone)
-    spans = reading.local.max(axis=1), reading.strided.max(axis=1)
+    alone = state.alone.max(axis=1)
+    scores = np.where(np.isnan(alone), state.evidence() / 2, alone)
+    spans = state.local.max(axis=1), state.strided.max(axis=1)
     return [grid.tile, grid.local, grid.strided, scores, *spans]
 
 
-def direct(reading: Reading) -> list[float]:
-    """The direct readout of a reading, if its whole grid has been probed."""
-    if reading.grid is None or reading.unprobed():
+def direct(state: State) -> list[float]:
+    """The direct readout of a question, if its whole grid has been probed."""
+    if state.grid is None or np.isnan(state.local).any() or np.isnan(state.strided).any():
         return []
-    return [float(x) for x in readouts.direct(reading.grid, reading.local, reading.strided)]
+    return [float(x) for x in readouts.direct(state.grid, state.local, state.strided)]

@@ -1,5 +1,6 @@
 """Probes for one call: cached by content, sent once, split if too long, and counted."""
 
+import math
 import time
 from array import array
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -11,15 +12,17 @@ import numpy as np
 
 from periscope.cache import Cache, key
 from periscope.documents import ruler
-from periscope.engines.protocol import Card, Engine, Question, TooLongError
+from periscope.engines.protocol import CHARACTERS_PER_TOKEN, Card, Engine, Question, TooLongError
 from periscope.errors import InputError
 
 T = TypeVar("T")
 Logprobs = tuple[float, ...]
 
 _PROMPT_TOKENS = 90  # an upper bound for the words and template around a span
+_SMALL_WINDOW, _BRIEF_PROMPT_TOKENS = 1024, 30  # such a window has no room to keep spare
 _LEAST_ROOM = 100  # tokens of text, below which a question is refused as too long
 _MARGIN = 0.9  # an engine's tokenizer may count more than the ruler does
+_OVERLAP = 0.1  # of a span that is halved, so that a sentence on the cut is whole in one part
 
 
 @dataclass
@@ -74,9 +77,9 @@ class Prober:
     def room(self, questions: Sequence[Question]) -> int:
         """How many ruler tokens of text fit beside the longest of these questions."""
         asked = max(ruler.count("\nA. ".join([q.text, *q.options])) for q in questions)
-        prompt = _PROMPT_TOKENS if self.card.window > 1024 else _PROMPT_TOKENS // 3
-        margin = _MARGIN if self.card.window > 1024 else 1
-        room = int(self.card.window * margin) - prompt - asked
+        room = self.card.window - _BRIEF_PROMPT_TOKENS - asked
+        if self.card.window > _SMALL_WINDOW:
+            room = int(self.card.window * _MARGIN) - _PROMPT_TOKENS - asked
         if room < _LEAST_ROOM:
             raise self._too_long()
         return room
@@ -86,6 +89,20 @@ class Prober:
         """Characters of text a second in this call so far, or 0 before any were read."""
         seconds = self._seconds + (time.monotonic() - self._since if self._busy else 0)
         return self._characters / seconds if seconds else 0
+
+    @property
+    def has_speed(self) -> bool:
+        """Whether there is a speed to plan by."""
+        return bool(self.card.tokens_per_second or self.speed)
+
+    def planned_seconds(self, characters: float) -> float:
+        """To read so much: at a fixed speed where there is one, so that plans repeat."""
+        speed = self.card.tokens_per_second * CHARACTERS_PER_TOKEN or self.speed
+        return characters / speed if speed else math.inf
+
+    def expected_seconds(self, characters: float) -> float:
+        """The best guess of how long that really takes."""
+        return characters / self.speed if self.speed else self.planned_seconds(characters)
 
     async def ask(self, span: str, questions: Sequence[Question]) -> list[Logprobs]:
         """Each question's label log-probabilities for the span."""
@@ -141,7 +158,7 @@ class Prober:
         if len(span) < _LEAST_ROOM:
             raise self._too_long()
         middle = len(span) // 2
-        overlap = len(span) // 10  # so that a sentence on the cut is whole in one part
+        overlap = int(len(span) * _OVERLAP)
         first = await self.ask(span[: middle + overlap], questions)
         second = await self.ask(span[middle - overlap :], questions)
 

@@ -10,8 +10,9 @@ import anyio
 from periscope import PeriscopeError, Settings
 from periscope.cache import Cache, key
 from periscope.documents import ruler
+from periscope.engines.embedded.engine import READER, Embedded
 from periscope.engines.lineup import choose
-from periscope.engines.protocol import Card, Engine, Question
+from periscope.engines.protocol import Card, Embedder, Engine, Question
 from periscope.search.prober import each
 from periscope_server import folders
 
@@ -36,6 +37,9 @@ async def examine(settings: Settings, roots: Sequence[Path]) -> int:
     try:
         _say(True, "engine", f"chosen because {lineup.reason}")
         results.append(await _engine("judge", lineup.judge))
+        results.append(await _embedder(lineup.embedder))
+        if isinstance(lineup.judge, Embedded) and not lineup.reader:
+            _reader(Embedded(READER))
         if lineup.reader:
             results.append(await _engine("reader", lineup.reader))
     finally:
@@ -67,6 +71,25 @@ async def _ruler() -> bool:
     except PeriscopeError as error:
         return _say(False, "ruler", str(error))
     return True
+
+
+async def _embedder(embedder: Embedder) -> bool:
+    try:
+        await embedder.start(_waiting)
+    except PeriscopeError as error:
+        return _say(False, "embedder", str(error))
+    return _say(True, "embedder", embedder.identity().partition("@")[0])
+
+
+def _reader(reader: Embedded) -> None:
+    """It is too large to fetch for a check, and most calls do without it."""
+    if reader.is_downloaded():
+        _say(True, "reader", f"{reader.name} (embedded)")
+    else:
+        print(
+            f"{'note':6}{'reader':9}{reader.name} is not downloaded. The first answer_choice or "
+            'effort="paper" fetches it (1 GB). Offline, answer_choice gives passages and no answer.'
+        )
 
 
 async def _engine(role: str, engine: Engine) -> bool:

@@ -1,4 +1,4 @@
-"""Writes docs/tools.md from the schemas and the settings: `python -m periscope_server.reference`."""
+"""Prints docs/tools.md, from the schemas and the settings."""
 
 import json
 from collections.abc import Iterator

@@ -24,6 +24,7 @@ def _body(reply: replies.Reply) -> Iterator[str]:
     match reply:
         case replies.Evidence():
             yield f"verdict: {reply.verdict}"
+            yield from _missing(reply.missing)
             yield from _numbered(reply.passages)
         case replies.Choice():
             yield f"answer: {reply.answer or '(not confident)'}"
@@ -40,9 +41,12 @@ def _body(reply: replies.Reply) -> Iterator[str]:
                 yield f"{found.question}\nverdict: {found.verdict}; map {found.map_id}, " + (
                     f"{found.chunks:,} chunks, side {found.side}"
                 )
+                yield from _missing(found.missing)
                 if found.scores:
                     yield f"option scores: {', '.join(map(str, found.scores))}"
                 yield from _numbered(found.peaks)
+                if found.note:
+                    yield f"Note on this question: {found.note}"
         case replies.Excerpt():
             yield f"{place(reply)}\n{_fenced(reply.text)}"
 
@@ -55,6 +59,11 @@ def place(at: replies.Place) -> str:
         f"chars {at.start_char}-{at.end_char}",
     ]
     return f"{at.path}:{lines} ({', '.join(str(detail) for detail in details if detail)})"
+
+
+def _missing(words: list[str] | None) -> Iterator[str]:
+    if words:
+        yield f"nowhere in the text: {', '.join(words)}"
 
 
 def _numbered(peaks: list[replies.Peak] | list[replies.Passage]) -> Iterator[str]:

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from bench import cases, planted, published
+from bench import cases, marks, planted, published, simulated
 from bench.__main__ import main
-from periscope import Passage
-from periscope.search import words
+from periscope import Evidence, Passage
+from periscope.search import terms
+from tests.fakes import lineup
 from tests.standin import StandIn
 from tests.texts import ROOT, prose, write
 
@@ -78,21 +79,70 @@ def test_a_passage_that_is_too_long_or_claims_too_many_lines_is_a_miss(tmp_path)
     case = cases.Case(tmp_path, {"gold": [{"path": "a", "start_line": 3, "end_line": 3}]})
 
     def hit(first, last, text):
-        return case.hit([Passage(str(tmp_path / "a"), first, last, 0, 0, 0, text)], 1)
+        return marks.is_on(
+            case, Passage(str(tmp_path / "a"), first, last, 0, 0, 0, text), case.gold
+        )
 
     assert hit(3, 3, "x") and hit(2, 3, "x\ny")
     assert not (hit(4, 4, "x") or hit(1, 9, "x") or hit(3, 3, "x" * 1201))
 
 
+@pytest.mark.parametrize(
+    ("gold_line", "verdict", "wrong"),
+    [
+        (3, "found", []),
+        (3, "absent", ["wrong absent"]),
+        (9, "found", ["wrong found"]),
+        (None, "found", ["wrong found"]),
+        (None, "absent", []),
+    ],
+)
+def test_wrong_verdicts_are_counted(tmp_path, gold_line, verdict, wrong):
+    gold = [{"path": "a", "start_line": gold_line, "end_line": gold_line}] if gold_line else []
+    passage = Passage(str(tmp_path / "a"), 3, 3, 0, 0, 0, "x")
+    case = cases.Case(tmp_path, {"task": "locate", "gold": gold})
+    row = marks.marks(case, Evidence(verdict=verdict, passages=(passage,)))
+    assert [name for name, value in row.items() if name.startswith("wrong") and value] == wrong
+
+
+def test_no_document_is_on_both_sides_of_the_split(tmp_path):
+    each = {
+        "task": "each",
+        "doc": "docs",
+        "gold": [{"path": "docs/c"}],
+        "lacks": ["docs/a", "docs/b"],
+    }
+    planted.write_cases(tmp_path, [each | {"id": "one"}, each | {"id": "two"}])
+    tuning, held = ([c.path.name for c in cases.load(tmp_path, p)] for p in ("tuning", "held-out"))
+    assert (tuning, held) == (["a", "b", "a", "b"], ["c", "c"])
+
+
+@pytest.mark.anyio
+async def test_with_a_strong_judge_auto_keeps_what_full_finds_for_few_tokens(tmp_path, monkeypatch):
+    monkeypatch.setattr(simulated, "Lineup", lineup)
+    records = []
+    for n, thing in enumerate(["kettle", "anvil", "saddle", "lantern"]):
+        text = prose(300, {70 * n: f"The {thing} was bought in Leeds."}, seed=n)
+        doc = planted.write_document(tmp_path / "set", f"{n}.txt", text)
+        gold = [{"start_line": 140 * n + 1, "end_line": 140 * n + 1}]
+        case = {"id": thing, "task": "locate", "doc": doc, "gold": gold}
+        records.append(case | {"question": f"Where was the {thing} bought?"})
+    chosen = cases.load(planted.write_cases(tmp_path / "set", records))
+    rows = await simulated.compare(simulated.as_book(chosen, tmp_path / "book"), 1, str(tmp_path))
+    assert all(row["hit@3"] for row in rows["auto"] + rows["full"])
+    auto, paper = (sum(row["tokens"] for row in rows[effort]) for effort in ("auto", "paper"))
+    assert 0 < auto < paper / 4
+
+
 def test_ndcg_discounts_by_rank(tmp_path):
     case = cases.Case(tmp_path, {"relevant": {"a": 1}})
-    assert case.ndcg([str(tmp_path / name) for name in "bca"]) == 0.5
+    assert marks.ranking_ndcg(case, [str(tmp_path / name) for name in "bca"]) == 0.5
 
 
 def test_no_planted_sentence_shares_a_content_word_with_its_question():
     for line in (ROOT / "bench" / "paraphrases.tsv").read_text(encoding="utf-8").splitlines():
         question, sentence = line.split("\t")
-        assert not any(term.find(words.fold(sentence)) for term in words.terms(question)), line
+        assert not any(term.find(terms.fold(sentence)) for term in terms.terms(question)), line
 
 
 def test_a_docstring_becomes_the_question_for_its_functions_lines(tmp_path):

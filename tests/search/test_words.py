@@ -6,13 +6,14 @@ from periscope.documents.corpus import Corpus
 from periscope.documents.document import Document
 from periscope.documents.extracted import Extracted
 from periscope.documents.sources import Source
-from periscope.search import words
-from periscope.search.language import english
-from periscope.search.scout import scout
+from periscope.search import terms
+from periscope.search.language import is_english, is_foreign
+from periscope.search.mentions import Mentions
+from periscope.search.scouts.words import by_words
 
 
 def matches(question, text):
-    return all(term.find(words.fold(text)) for term in words.terms(question))
+    return all(term.find(terms.fold(text)) for term in terms.terms(question))
 
 
 @pytest.mark.parametrize(
@@ -41,25 +42,48 @@ def test_part_of_another_word_is_no_match(question, text):
 def test_occurrences_are_counted_for_the_right_text_across_blocks_and_parts():
     texts = ["none"] * 5000
     texts[0], texts[2048], texts[4999] = "whale", "whales and a whale", "whale\0"
-    counts = words.count(words.terms("whale")[0], [words.Folded(["x"]), words.Folded(texts)])
-    assert {int(n): counts[n] for n in counts.nonzero()[0]} == {1: 1, 2049: 2, 5000: 1}
+    holders = terms.holders(terms.terms("whale")[0], [terms.Folded(["x"]), terms.Folded(texts)])
+    assert holders.tolist() == [1, 2049, 2049, 5000]
 
 
-def prior(question, **files):
+def corpus(**files):
     documents = {name: Document(name, Extracted(text, code=True)) for name, text in files.items()}
     sources = [Source(name, document, name) for name, document in documents.items()]
-    return scout(Corpus(sources, [d.bounds for d in documents.values()]), question).prior
+    return Corpus(sources, [d.bounds for d in documents.values()])
 
 
 def test_the_path_informs_the_scout():
-    first, second = prior("cookie handling", models="x = 1\n", cookies="y = 2\n")
-    assert second > first
+    files = corpus(models="x = 1\n", cookies="y = 2\n")
+    first, second = by_words(Mentions(files, "cookie handling"))["path"]
+    assert second > first == 0
 
 
 def test_the_enclosing_definition_informs_the_scout():
     body = "    value = step(value)\n" * 400
-    scores = prior("retry", code=f"def other():\n{body}\n\ndef retry():\n{body}")
-    assert scores[-2] > scores[2] + 1
+    files = corpus(code=f"def other():\n{body}\n\ndef retry():\n{body}")
+    assert by_words(Mentions(files, "retry"))["title"][[2, -2]].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("question", "missing", "names"),
+    [
+        ("How much bitcoin does Acme hold?", ["bitcoin"], []),
+        (
+            "What did Acme's rival Globex sell in 2019?",
+            ["rival", "Globex", "2019"],
+            ["Globex", "2019"],
+        ),
+        ("What were sales in FY2021?", [], []),
+        ("Please describe anything that is said about widgets.", [], []),
+        ("Bitcoin: does Acme hold any? Ethereum?", ["Bitcoin", "Ethereum"], []),
+        ("Is the 10-K about the state/country?", ["10-K", "state", "country"], ["10-K"]),
+        ("Which ledger holds the sales?", [], []),
+    ],
+)
+def test_missing_words_are_the_telling_ones_as_the_question_spells_them(question, missing, names):
+    files = corpus(report="Acme holds widgets. It sells them: sales rose in 2021.", ledger="none")
+    mentions = Mentions(files, question)
+    assert (mentions.missing, mentions.missing_names) == (missing, names)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +91,7 @@ def test_the_enclosing_definition_informs_the_scout():
     [
         ("Who is Lady Catherine de Bourgh?", True),
         ("Los Angeles to Las Vegas distance", True),
+        ("Is price fixing illegal per se or de facto?", True),
         ("2027-01-02 ERROR disk full", True),
         ("德国的私立中学叫什么?", False),
         ("Где находится маяк?", False),
@@ -75,8 +100,8 @@ def test_the_enclosing_definition_informs_the_scout():
     ],
 )
 def test_other_languages_are_told_from_english_and_code(text, expected):
-    assert english(text) is expected
+    assert is_english(text) is expected
 
 
 def test_short_names_in_code_are_no_other_language():
-    assert english("for de in items: en = de.value", code=True)
+    assert not is_foreign(corpus(code="for de in las: en = de.el_valor"), 0)

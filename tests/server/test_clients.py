@@ -32,17 +32,8 @@ def installed_from(monkeypatch, tmp_path):
 @pytest.mark.parametrize("client", CLIENTS)
 async def test_each_printed_entry_starts_a_server_that_answers(client, tmp_path, cache):
     folder = notes_in(tmp_path)
-    command = (
-        sys.executable,
-        "-m",
-        "periscope_server",
-        "config",
-        client,
-        folder.name,
-        "--cache-dir",
-        cache,
-    )
-    server = parsed(client, run(*command, cwd=tmp_path))
+    command = sys.executable, "-m", "periscope_server", "config", client, folder.name
+    server = parsed(client, run(*command, "--cache-dir", cache, cwd=tmp_path))
     assert ANSWER in await served_answer(server, folder)
 
 
@@ -74,6 +65,7 @@ def test_from_a_cache_with_no_known_source_it_warns_and_fetches_no_name(installe
 
 
 def test_the_module_loads_only_the_standard_library():
-    code = "import sys; old = {*sys.modules}; import periscope_server.clients; print(*{*sys.modules} - old)"
+    code = "import sys; old = {*sys.modules}; import periscope_server.clients; "
+    code += "print(*{*sys.modules} - old)"
     loaded = {name.split(".")[0] for name in run(sys.executable, "-c", code).split()}
     assert loaded - sys.stdlib_module_names == {"periscope_server"}

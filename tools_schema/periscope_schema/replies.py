@@ -8,7 +8,12 @@ Score = Annotated[float, AfterValidator(lambda score: round(score, 3))]
 Words = Annotated[str | None, BeforeValidator(lambda words: words or None)]
 Verdict = Annotated[
     Literal["found", "absent", "undetermined"],
-    Field(description="`absent` needs a judge that can read the text to have read all of it"),
+    Field(description="`found`: answer from the passages. `absent`: the text does not say"),
+]
+Missing = Annotated[
+    list[str] | None,
+    BeforeValidator(lambda words: words or None),
+    Field(description="The question's telling words, names and numbers that occur nowhere"),
 ]
 
 
@@ -27,7 +32,9 @@ class Place(Part):
 
 
 class Peak(Place):
-    score: Score = Field(description="Higher is better; compare within one reply only")
+    score: Score = Field(
+        description="Higher is better. The first is above 0 exactly when the verdict is `found`"
+    )
 
 
 class Passage(Peak):
@@ -67,6 +74,8 @@ class Map(Part):
     chunks: int
     side: int = Field(description="K of the largest grid")
     verdict: Verdict
+    missing: Missing = None
+    note: Words = Field(None, description="What to do next about this question")
     peaks: list[Peak] = Field(description="Best first")
     scores: Annotated[list[Score] | None, BeforeValidator(lambda scores: scores or None)] = Field(
         None, description="The direct readout, for each option; with a language model as judge"
@@ -79,6 +88,7 @@ class Maps(Judged):
 
 class Evidence(Judged):
     verdict: Verdict
+    missing: Missing = None
     passages: list[Passage] = Field(description="Best first; the nearest leads if none was found")
 
 

@@ -1,38 +1,50 @@
 """A sentence encoder, with which the scout finds what is said in other words."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from periscope.engines.embedded.runtime import CORES, Runtime
+from periscope.engines.embedded.runtime import CORES, IN_FLIGHT, Runtime, identity
 from periscope.engines.protocol import Report
+from periscope.hub import folder_of
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-WIDTH = 384
-TOKENS_PER_SECOND = 5000 * CORES
-_PIECE = 256  # tokens: the most that it was trained on. A longer text is the mean of its pieces.
+_PIECE = 256  # tokens: the most that it was trained on. A longer text is read in pieces.
 
 
-class Embedder:
+class MiniLm:
     """Vectors are int8, each scaled to fill that range: only their direction means anything."""
+
+    width = 384
+    in_flight = IN_FLIGHT
+    tokens_per_second: float = 5000 * CORES
 
     def __init__(self) -> None:
         self._runtime: Runtime | None = None
 
-    async def start(self, report: Report) -> str:
-        """Download and convert the model on first use, and return its identity."""
+    def identity(self) -> str:
+        """Its name and revision, or "" before it has been downloaded."""
+        return identity(EMBEDDER, folder_of(EMBEDDER))
+
+    async def start(self, report: Report) -> None:
+        """Download and convert the model on first use."""
         if self._runtime is None:
             runtime = await Runtime.fetch(EMBEDDER, report)
             self._runtime = self._runtime or runtime
-        return self._runtime.identity
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.int8]:
         """A vector for each text."""
         assert self._runtime, "start() comes first"
         return await self._runtime.run(lambda *model: np.stack([_vector(t, *model) for t in texts]))
+
+    async def match(self, words: Sequence[str], text: str) -> NDArray[np.float32]:
+        """A word of several tokens has the mean of theirs."""
+        assert self._runtime, "start() comes first"
+        return await self._runtime.run(partial(_match, words, text))
 
     async def aclose(self) -> None:
         """Let go of the weights."""
@@ -40,11 +52,32 @@ class Embedder:
             self._runtime.close()
 
 
+def _in_context(ids: list[int], model: Any) -> list[NDArray[np.float32]]:
+    """A vector for each token of each piece, with the marks that open and close the piece."""
+    first, *inner, last = ids
+    starts = range(0, max(len(inner), 1), _PIECE)
+    pieces = ([first, *inner[start : start + _PIECE], last] for start in starts)
+    outputs = (model.forward_batch([piece], token_type_ids=[[0] * len(piece)]) for piece in pieces)
+    return [np.array(output.last_hidden_state)[0] for output in outputs]
+
+
 def _vector(text: str, tokenizer: Tokenizer, model: Any) -> NDArray[np.int8]:
-    first, *ids, last = tokenizer.encode(text).ids
-    total = np.zeros(WIDTH)
-    for start in range(0, max(len(ids), 1), _PIECE):
-        piece = [first, *ids[start : start + _PIECE], last]
-        output = model.forward_batch([piece], token_type_ids=[[0] * len(piece)])
-        total += np.asarray(output.last_hidden_state)[0].sum(axis=0)
+    total = np.concatenate(_in_context(tokenizer.encode(text).ids, model)).sum(axis=0)
     return np.asarray(np.rint(total * (127 / np.abs(total).max())), np.int8)
+
+
+def _match(
+    words: Sequence[str], text: str, tokenizer: Tokenizer, model: Any
+) -> NDArray[np.float32]:
+    asked = tokenizer.encode(list(words), is_pretokenized=True)
+    question = np.concatenate([piece[1:-1] for piece in _in_context(asked.ids, model)])
+    passage = np.concatenate(_in_context(tokenizer.encode(text).ids, model))
+    # Not `@`, which would start threads of its own beside the model's.
+    cosines = np.einsum("qd,pd->qp", _unit(question), _unit(passage)).max(axis=1)
+    owners = np.array(asked.word_ids[1:-1], int)
+    totals, tokens = (np.bincount(owners, each, len(words)) for each in (cosines, None))
+    return np.asarray(totals / np.maximum(tokens, 1), np.float32)
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))

@@ -7,6 +7,7 @@ from periscope.engines.embedded.cross_encoder import CrossEncoder
 from periscope.engines.embedded.flan import Flan
 from periscope.engines.embedded.runtime import CORES, IN_FLIGHT, Runtime
 from periscope.engines.protocol import Card, Probe, Question, Report
+from periscope.hub import digest, folder_of
 
 JUDGE = "cross-encoder/ms-marco-MiniLM-L6-v2"
 READER = "google/flan-t5-base"
@@ -19,6 +20,10 @@ class Embedded:
     def __init__(self, name: str) -> None:
         self.name = name
         self._ready: tuple[Runtime, CrossEncoder | Flan] | None = None
+
+    def is_downloaded(self) -> bool:
+        """Whether a model from the hub starts without the network."""
+        return bool(digest(folder_of(self.name)))
 
     async def start(self, report: Report) -> Card:
         """Download and convert the model on first use. Its weights load on the first probe."""
@@ -35,6 +40,7 @@ class Embedded:
             generative=runtime.t5,
             english_only=runtime.config["vocab_size"] < _ENGLISH_VOCABULARY,
             tokens_per_second=scorer.tokens_per_core_second * CORES,
+            weights=digest(runtime.folder),
         )
 
     async def probe(self, span: str, questions: Sequence[Question]) -> list[Probe]:

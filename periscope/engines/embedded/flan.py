@@ -14,16 +14,13 @@ _RELEVANCE = (
     "Question: {question}\nDocument: {span}\nDoes the document contain the answer to the question?"
 )
 _CHOICE = "{span}\n\nQuestion: {question}\nOptions:\n{options}\nAnswer with the letter:"
-_LIKELIHOOD = "Passage: {span}\nPlease write a question based on this passage."
 _OPEN = "{span}\n\nQuestion: {question}\nAnswer:"
 
 
 def prompt(span: str, question: Question) -> str:
     """The encoder's input."""
     if question.likelihood:
-        return (_OPEN if question.options else _LIKELIHOOD).format(
-            span=span, question=question.text
-        )
+        return _OPEN.format(span=span, question=question.text)
     if not question.options:
         return _RELEVANCE.format(span=span, question=question.text)
     options = "\n".join(f"({letter}) {option}" for letter, option in lettered(question))
@@ -31,7 +28,7 @@ def prompt(span: str, question: Question) -> str:
 
 
 class Flan:
-    method = repr((_RELEVANCE, _CHOICE, _LIKELIHOOD, _OPEN))
+    method = repr((_RELEVANCE, _CHOICE, _OPEN))
     window = 900  # trained on 512 tokens, and still sound at about 800 of text
     # Positions are relative, so nothing breaks at the window's edge. This leaves room for text
     # that its tokenizer finds longer than the ruler does.
@@ -43,7 +40,7 @@ class Flan:
         self.tokens_per_core_second = 450 * (768 * 2048 * 12) / size
 
     def score(self, span: str, question: Question, tokenizer: Tokenizer, model: Any) -> Probe:
-        """Each label's log-probability, or the question's."""
+        """Each label's log-probability, or the mean of the one option's own tokens."""
 
         def pieces(text: str) -> list[str]:
             return [tokenizer.id_to_token(token) or "" for token in tokenizer.encode(text).ids]
@@ -52,10 +49,9 @@ class Flan:
         if len(source) > self._LIMIT:
             raise TooLongError
         if question.likelihood:
-            target = pieces(question.options[0] if question.options else question.text)[:-1]
+            target = pieces(question.options[0])[:-1]
             scored = model.score_batch([source], [target], max_input_length=0)[0]
-            summary = np.mean if question.options else np.sum
-            return Probe((float(summary(scored.log_probs)),), len(source) + len(target))
+            return Probe((float(np.mean(scored.log_probs)),), len(source) + len(target))
         result = model.translate_batch(
             [source], beam_size=1, max_decoding_length=1, min_decoding_length=0,
             max_input_length=0, return_logits_vocab=True,

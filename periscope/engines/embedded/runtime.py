@@ -42,6 +42,11 @@ def _prepare(source: Path, target: Path) -> None:
     shutil.copyfile(source / "config.json", target / "source.json")
 
 
+def identity(name: str, folder: Path) -> str:
+    """What a converted model's outputs depend on, or "" if it is not there."""
+    return f"{name}@{source} int8" if (source := revision(folder)) else ""
+
+
 class Runtime:
     """One converted model. Its weights load on the first run, so a cached answer never waits.
 
@@ -53,7 +58,7 @@ class Runtime:
         self.name = name
         self.folder = folder
         self.config: dict[str, Any] = json.loads((folder / "source.json").read_bytes())
-        self.identity = f"{name}@{revision(folder)} int8"
+        self.identity = identity(name, folder)
         self.t5 = self.config["model_type"] == "t5"
         self._loaded: tuple[Tokenizer, Any] | None = None
         self._lock = threading.Lock()

@@ -38,6 +38,8 @@ def as_json(found: EvidenceMap) -> str:
         "question": found.question,
         "map_id": found.map_id,
         "verdict": found.verdict,
+        "missing": found.missing,
+        "note": found.note,
         "chunks": found.chunks,
         "unread": int(np.isnan(cells.scores).sum()),
         "side": found.side,

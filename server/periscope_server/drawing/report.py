@@ -36,7 +36,10 @@ def page(result: Maps) -> str:
         "model": result.model,
         "note": result.note,
         "skipped": [asdict(skipped) for skipped in result.skipped],
-        "questions": [{"question": m.question, "verdict": m.verdict} for m in result.maps],
+        "questions": [
+            {name: getattr(found, name) for name in ("question", "verdict", "missing", "note")}
+            for found in result.maps
+        ],
         "files": [[path, len(list(run))] for path, run in groupby(paths)],
         "block": _BLOCK,
         "limit": palette.LIMIT,

@@ -9,6 +9,7 @@ from itertools import pairwise
 import anyio
 import numpy as np
 import pytest
+from huggingface_hub import hf_hub_download
 
 from periscope import AsyncPeriscope, EngineError, InputError, Periscope, Text
 from periscope.documents.chunking import cuts
@@ -165,6 +166,42 @@ def test_text_that_the_reader_finds_far_longer_than_the_ruler_does_is_still_read
     assert len(periscope.answer_choice(Text(text), "Why?", ["rain", "snow"]).probabilities) == 2
 
 
-def test_nothing_is_called_absent_from_a_word_for_word_transcript(periscope):
-    talk = "A: So um the the casing , uh , yeah we could do rubber .\nB: Mm . Yeah .\n" * 20
-    assert periscope.locate_evidence(Text(talk), "Who composed Carmen?").verdict == "undetermined"
+@pytest.mark.parametrize(
+    ("path", "question"),
+    [
+        (ROOT / "periscope" / "engines", "How are retries limited?"),
+        (HANDBOOK, "Is there a rule against pets?"),
+    ],
+)
+def test_absent_is_not_said_where_this_judge_overlooks_answers(periscope, path, question):
+    assert periscope.locate_evidence(path, question, effort="full").verdict != "absent"
+
+
+@pytest.mark.parametrize(
+    ("question", "verdict", "missing"),
+    [
+        ("What was Norvale's net income in 2021?", "found", ()),
+        ("What was Norvale's net income in 2016?", "undetermined", ("2016",)),
+        ("What was Norvale's net income in 1987?", "undetermined", ()),
+        ("How much bitcoin does Norvale hold?", "undetermined", ("bitcoin",)),
+    ],
+)
+def test_the_right_topic_about_another_year_or_thing_is_not_found(
+    periscope, question, verdict, missing
+):
+    facts = {
+        20: "Norvale was founded in 1987.",
+        200: "Norvale's net income in 2021 was 48 million pounds.",
+        300: "Norvale holds 12 million pounds in cash and bonds.",
+    }
+    result = periscope.locate_evidence(Text(prose(400, facts)), question)
+    assert (result.verdict, result.missing) == (verdict, missing)
+
+
+def test_the_same_weights_from_a_folder_give_the_same_reply(periscope, tmp_path):
+    for name in ("config.json", "tokenizer.json", "model.safetensors"):
+        (tmp_path / name).symlink_to(hf_hub_download(JUDGE, name))
+    question = "Who do we ring if the radio fails?"
+    with Periscope(engine="embedded", model=str(tmp_path), embed_seconds=0) as local:
+        ours, theirs = (each.locate_evidence(HANDBOOK, question) for each in (local, periscope))
+    assert (ours.verdict, ours.passages) == (theirs.verdict, theirs.passages)

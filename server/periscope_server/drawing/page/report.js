@@ -81,7 +81,7 @@ class Report {
     const map = await unpack(`map-${number}`);
     if (this.asked !== number) return;
     Object.assign(this, { map, file: null, peak: 0 });
-    const { question, verdict } = this.summary.questions[number];
+    const { question, verdict, missing, note } = this.summary.questions[number];
     const unread = map.scores.filter((score) => score === null).length;
     const facts = [
       `${count(map.scores.length, "chunk")} in ${count(this.files.length, "file")}`,
@@ -93,6 +93,8 @@ class Report {
     write("question", question);
     write("facts", facts.filter(Boolean).join(" · "));
     Object.assign(byId("verdict"), { textContent: verdict, className: verdict, hidden: false });
+    const nowhere = missing.length ? `Nowhere in the text: ${missing.join(", ")}.` : "";
+    write("note", [nowhere, note, this.summary.note].filter(Boolean).join(" "));
     this.explain();
     write("peaks", ...map.peaks.map((peak, rank) => this.peakItem(peak, rank)));
     byId("main").hidden = false;

@@ -1,12 +1,11 @@
-"""The schedule, with a fake language model as judge."""
+"""The search, with a fake language model as judge."""
 
 import anyio
 import numpy as np
 import pytest
 
 from periscope import AsyncPeriscope, InputError, Text
-from periscope.engines.lineup import Lineup
-from tests.fakes import FakeEngine, by_words, with_engine
+from tests.fakes import FakeEngine, by_words, lineup, with_engine
 from tests.texts import prose, write
 
 FACT, QUESTION = "The vault code is 7741.", "What is the vault code?"
@@ -39,6 +38,24 @@ def test_the_sweep_finds_what_the_scout_cannot():
         result = periscope.locate_evidence(Text(text), QUESTION)
     assert result.verdict == "found"
     assert "7741" in result.passages[0].text
+
+
+def test_a_language_model_gets_meaning_search_before_any_sweep():
+    text = prose(400, {333: "The physician practises the cello."})
+    engine = FakeEngine(lambda span, _: [4 if "cello" in span else -6], **SLOW)
+    with with_engine(engine) as periscope:
+        result = periscope.locate_evidence(Text(text), "Which instrument does the doctor play?")
+    assert result.verdict == "found" and "cello" in result.passages[0].text
+    assert max(len(span) for span, _ in engine.asked) < 1000
+
+
+def test_a_search_that_gave_up_goes_on_when_the_judge_is_fast():
+    text = Text(prose(400, {333: "The safe opens to 7741."}))
+    verdicts = []
+    for speed in (20, 1e9):
+        with with_engine(FakeEngine(in_other_words, tokens_per_second=speed)) as periscope:
+            verdicts.append(periscope.locate_evidence(text, QUESTION).verdict)
+    assert verdicts == ["undetermined", "found"]
 
 
 def test_five_hits_on_a_grid_come_before_any_false_peak():
@@ -106,7 +123,7 @@ def test_an_answer_is_given_only_when_it_beats_abstaining():
         assert periscope.answer_choice(text, QUESTION, ["1234", "7741"]).answer == "7741"
         unsure = periscope.answer_choice(text, QUESTION, ["1234", "7741 or 5555"])
     assert unsure.answer is None
-    assert unsure.probabilities[1] > 0.9 and unsure.passages
+    assert 0.5 < unsure.probabilities[1] < 0.9 and unsure.passages
 
 
 def test_shortlisted_documents_are_ranked_by_their_grids():
@@ -123,7 +140,7 @@ def test_shortlisted_documents_are_ranked_by_their_grids():
 async def test_identical_probes_in_flight_are_sent_once():
     engine, text = FakeEngine(by_words, seconds=0.005), Text(prose(100, {5: FACT}))
     async with (
-        AsyncPeriscope(lineup=Lineup(engine)) as periscope,
+        AsyncPeriscope(lineup=lineup(engine)) as periscope,
         anyio.create_task_group() as group,
     ):
         for _ in range(4):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 import Stemmer
@@ -24,14 +25,15 @@ _STOP = frozenset(
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
-_ASCII_FOLD = bytes(
-    byte if byte == 0 or byte > 127 else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
-    for byte in range(256)
+_SEPARATORS = "".join(c for c in map(chr, range(1, ord("\x80"))) if not c.isalnum())
+_ASCII_FOLD = bytes.maketrans(
+    (ascii_uppercase + _SEPARATORS).encode(), (ascii_lowercase + " " * len(_SEPARATORS)).encode()
 )
 _BLOCK = 2048  # texts folded at once
+_REMEMBERED = 65_536  # words
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(_REMEMBERED)
 def _fold_run(run: str) -> str:
     plain = re.sub("[\u0300-\u036f\u00ad]", "", unicodedata.normalize("NFKD", run).casefold())
     letters = (c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
@@ -43,12 +45,12 @@ def fold(text: str) -> bytes:
     if not text.isascii():
         text = _NON_ASCII.sub(lambda run: _fold_run(run[0]), text)
     data = np.frombuffer(f" {text} ".encode(), np.uint8)
-    upper, lower = (data >= 65) & (data <= 90), (data >= 97) & (data <= 122)
+    upper, lower = ((data >= ord(a)) & (data <= ord(z)) for a, z in ("AZ", "az"))
     humps = upper[1:-1] & (lower[:-2] | (upper[:-2] & lower[2:]))
-    return np.insert(data, np.flatnonzero(humps) + 1, 32).tobytes().translate(_ASCII_FOLD)
+    return np.insert(data, np.flatnonzero(humps) + 1, ord(" ")).tobytes().translate(_ASCII_FOLD)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(_REMEMBERED)
 def _stem(word: bytes) -> bytes:
     stem: bytes = Stemmer.Stemmer("english", 0).stemWord(word)
     return stem
@@ -105,19 +107,18 @@ class Folded:
         ]
 
 
-def count(term: Term, parts: Sequence[Folded]) -> NDArray[np.float32]:
-    """How often the term occurs in each text of each part."""
+def holders(term: Term, parts: Sequence[Folded]) -> NDArray[np.int32]:
+    """For each occurrence of the term, the index of its text among those of all the parts."""
     hits, total = [np.empty(0, np.intp)], 0
     for part in parts:
         hits += [found + total for found in part.find(term)]
         total += part.size
-    return np.bincount(np.concatenate(hits), minlength=total).astype(np.float32)
+    return np.concatenate(hits, dtype=np.int32)
 
 
 def rarity(counts: NDArray[np.float32]) -> float:
     """BM25's inverse document frequency of one term."""
-    holders = int(np.count_nonzero(counts))
-    return float(np.log1p((len(counts) - holders + 0.5) / (holders + 0.5)))
+    return float(np.log((len(counts) + 1) / (np.count_nonzero(counts) + 1 / 2)))
 
 
 def saturate(counts: NDArray[np.float32], lengths: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,0 +1,1 @@
+"""Fits every number in periscope/search/profiles.json, on the tuning cases alone."""

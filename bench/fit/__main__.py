@@ -1,0 +1,101 @@
+"""Fit the embedded models' profiles, write them, and print what each cue and rule is worth."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from bench import cases
+from bench.fit import ablation, ranking, reading, verdicts
+from bench.fit.samples import Numbers, Sample, sample
+from bench.run import CACHE_MB
+from periscope import AsyncPeriscope
+from periscope.engines.embedded.engine import JUDGE, READER
+from periscope.search import profile
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`candidates` is a price, not a fit: about half a second of this model's reading."""
+
+    name: str
+    candidates: int
+    limit: int = 0
+    """Cases from each set, for a model that is too slow for all."""
+
+
+# The first is the default. What holds for any judge is fitted on its searches.
+_JUDGES = Judge(JUDGE, candidates=48), Judge(READER, candidates=14, limit=20)
+
+
+async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known: Numbers) -> None:
+    """Add one judge's numbers to `known`, under the digest of its weights."""
+    tuning = [case for folder in sets for case in cases.load(folder, "tuning", judge.limit)]
+    choices = [case for case in tuning if case.task == "choice"]
+    rankings = [case for case in tuning if case.task == "rank"]
+    located = [case for case in tuning if case.task not in ("choice", "rank")]
+    settings: Numbers = {"cache_dir": work / "cache", "cache_mb": CACHE_MB, "embed_seconds": 0}
+    async with AsyncPeriscope(engine="embedded", model=judge.name, **settings) as periscope:
+        card, is_default = await periscope.lineup.judge.start(print), judge.name == JUDGE
+        own = known.setdefault(card.weights, {})
+        own |= {"name": judge.name, "small": True, "candidates": judge.candidates}
+        # Only to choose the first leads, if this model has never been fitted.
+        start = {} if profile.profile_of(card).embeds else {"lead": dict.fromkeys(ranking.LEAD, 1)}
+
+        async def search(these: Sequence[cases.Case]) -> list[Sample]:
+            found = [await sample(periscope, x, start | known["any"] | own) for x in these]
+            return [one for one in found if not one.findings.facts.words_only]
+
+        answerable = await search([case for case in located if case.gold])
+        if is_default:
+            known["any"]["prior"] = ranking.prior(answerable)
+            for state in (one.state for one in answerable):
+                state.profile = replace(state.profile, **known["any"])
+                state.add({})
+        own["guesses"] = ranking.guesses(answerable)
+        own["first_look"] = ranking.first_look(answerable)
+        own["lead"] = ranking.fit(answerable, ranking.LEAD, ranking.leads)
+        own["repeat"] = ranking.repeat(answerable, own)
+        print(judge.name, *ablation.of_ranking(answerable, own), sep="\n  ", flush=True)
+
+        samples = await search(located)
+        weights = own["answered"] = verdicts.answered(samples)
+        own |= verdicts.thresholds(samples, [verdicts.facts(x, weights) for x in samples], wrong)
+        own["scout_below"] = verdicts.scout_below(samples, weights, own["found"])
+        own["sweep_below"] = own["absent"]  # a sweep seldom changes the passages, so it is for this
+        print(judge.name, *ablation.of_verdicts(samples, own, wrong), sep="\n  ", flush=True)
+        if is_default:
+            known["any"]["guesses"] = own["guesses"]
+            own["document"] = ranking.document(await search(rankings))
+            reader = await periscope.lineup.flan.start(print)
+            known[reader.weights] = await reading.reader(periscope, choices, known["any"] | own)
+            known[reader.weights]["document"] = own["document"]  # its leads have the same scale
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _rounded(part) for name, part in value.items()}
+    return round(value, 3) if isinstance(value, float) else value
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Searches start from the profiles as they stand, so a second run moves the numbers a bit."""
+    parser = argparse.ArgumentParser(prog="python -m bench.fit", description=__doc__)
+    parser.add_argument("sets", nargs="+", type=Path, help="of every task, answerable and not")
+    parser.add_argument("--wrong", default="wrong_story", help="the set that is to be `absent`")
+    parser.add_argument("--work", type=Path, default=Path(".bench"), help="keeps scores")
+    parser.add_argument("--out", type=Path, default=profile.FILE)
+    options = parser.parse_args(argv)
+    known: Numbers = {"any": {}}
+    for judge in _JUDGES:
+        anyio.run(fit, judge, options.sets, options.wrong, options.work, known)
+        text = json.dumps(_rounded(known), indent=1, allow_nan=False)
+        options.out.write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

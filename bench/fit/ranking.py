@@ -1,0 +1,104 @@
+"""The numbers that order chunks, leads and documents."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bench.fit import regressions
+from bench.fit.samples import Numbers, Sample, shares
+from bench.marks import ranking_ndcg
+from periscope.method.readouts import locate
+from periscope.search.leads import CLOSE_CUES
+from periscope.search.profile import Weights, weighted_sum
+from periscope.search.scouts.meaning import Meaning
+from periscope.search.scouts.words import Words
+
+FIRST_LOOK = "prior", "judge"
+LEAD = "prior", "path", "judge", "match", "meaning", "standout"
+_RIVALS = 300  # chunks of a case that the prior is fitted on, the likeliest
+Rows = list[tuple[int, Mapping[str, float]]]
+"""Chunks, with their cues."""
+
+
+def fit(samples: Sequence[Sample], names: Sequence[str], rows: Callable[[Sample], Rows]) -> Weights:
+    """Weights for these cues, from the cases that have evidence among their rows."""
+    kept, cues, gold = [], [], []
+    for one in samples:
+        own = rows(one)
+        if any(right := [one.is_gold(chunk) for chunk, _ in own]):
+            kept.append(one)
+            cues.append(np.array([[known.get(name, 0) for name in names] for _, known in own]))
+            gold.append(np.array(right))
+    return dict(zip(names, regressions.softmax(cues, gold, shares(kept)).tolist(), strict=True))
+
+
+def prior(samples: Sequence[Sample]) -> Weights:
+    """Of the scouts' signals."""
+    names = sorted(Words.signals | Meaning.signals)
+    return fit(samples, names, lambda one: _rows(one, locate(one.state.prior, _RIVALS)))
+
+
+def first_look(samples: Sequence[Sample]) -> Weights:
+    """Of the chunks that were read alone."""
+    return fit(samples, FIRST_LOOK, lambda one: _rows(one, locate(one.state.first_look(), _RIVALS)))
+
+
+def leads(one: Sample) -> Rows:
+    """With the prior as it is now."""
+    state = one.state
+    return [(x.chunk, {**x.cues, "prior": float(state.prior[x.chunk])}) for x in state.leads]
+
+
+def guesses(samples: Sequence[Sample]) -> dict[str, Weights]:
+    """For each cue that needs a model, its line on the prior."""
+    rows = [cues for one in samples for _, cues in leads(one)]
+    priors = [cues["prior"] for cues in rows]
+    names = "judge", *CLOSE_CUES
+    lines = (np.polyfit(priors, [cues.get(name, 0) for cues in rows], 1) for name in names)
+    return {name: {"prior": a, "base": b} for name, (a, b) in zip(names, lines, strict=True)}
+
+
+def top_three(samples: Sequence[Sample], numbers: Numbers) -> list[list[bool]]:
+    """For each case, which of its first three leads are evidence under these numbers."""
+    return [[one.is_gold(chunk) for chunk in _ranked(one, numbers)[:3]] for one in samples]
+
+
+def repeat(samples: Sequence[Sample], numbers: Numbers) -> float:
+    """The least that gives the best hit@3."""
+
+    def hits(value: float) -> float:
+        found = top_three(samples, numbers | {"repeat": value})
+        return float(shares(samples) @ [*map(any, found)])
+
+    return max((0, 0.5, 1, 1.5, 2), key=hits)
+
+
+def document(samples: Sequence[Sample]) -> float:
+    """The least that gives the best NDCG@10 on the rankings."""
+
+    def ndcg(value: float) -> float:
+        orders = ((one, _ranked(one, {"document": value})) for one in samples)
+        return sum(
+            ranking_ndcg(one.case, [one.state.corpus.source(chunk).path for chunk in order])
+            for one, order in orders
+        )
+
+    return max((0, 0.5, 1, 2, 4, 8, 16), key=ndcg)
+
+
+def _rows(one: Sample, chunks: Any) -> Rows:
+    cues = one.state.cues()
+    return [(n, {name: float(values[n]) for name, values in cues.items()}) for n in chunks]
+
+
+def _ranked(one: Sample, numbers: Numbers) -> list[int]:
+    """The task's order of the leads that the search had, under other numbers."""
+    state = copy(one.state)
+    state.profile = replace(state.profile, **numbers)
+    scores = (weighted_sum(cues, state.profile.lead) for _, cues in leads(one))
+    rescored = (replace(lead, score=x) for lead, x in zip(state.leads, scores, strict=True))
+    state.leads = tuple(sorted(rescored, key=lambda lead: -lead.score))
+    return [lead.chunk for lead in one.task.ranked(state)]

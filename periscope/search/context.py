@@ -1,0 +1,28 @@
+"""What every search of one call works with."""
+
+from dataclasses import dataclass
+
+from periscope.documents.corpus import Corpus
+from periscope.results import Effort
+from periscope.search.prober import Prober
+from periscope.search.profile import Profile
+from periscope.search.vectors import Vectors
+from periscope.watch import Watch
+
+
+@dataclass(frozen=True)
+class Context:
+    """The text is loaded and the judge has started."""
+
+    corpus: Corpus
+    effort: Effort
+    judge: Prober
+    profile: Profile
+    """The judge's."""
+    vectors: Vectors
+    watch: Watch
+
+    @property
+    def judges_options(self) -> bool:
+        """Whether probes offer a question's options, or only ask for relevance."""
+        return self.effort == "paper" or not self.profile.small

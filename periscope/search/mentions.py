@@ -1,0 +1,107 @@
+"""Where a question's words are in a text, and which of them are nowhere. No model is used."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from periscope.documents.corpus import Corpus, per_document
+from periscope.documents.document import Document
+from periscope.search import terms
+from periscope.search.terms import Term
+
+_SPELLED = re.compile(r"(?P<opens>(?:^|(?<=[.?!:]\s))\W*)?(?P<word>\w(?:[\w.,&'’-]*\w)?)")
+_WORD_OR_MARK = re.compile(r"\w+|\S")
+_POSSESSIVE = re.compile(r"['’]s$")
+_NUMBER = re.compile(r"\d\d+")
+# Words that frame a question, and say nothing of its subject.
+_FRAME = frozenset(
+    terms.terms(
+        "according answer anybody anyone anything anywhere describe discuss discussion document "
+        "explain feel file find get give go happen kind list make mean mention name please "
+        "question say said show someone something summarise summarize talk tell text think try "
+        "type use want way"
+    )
+)
+
+
+@per_document
+def _folded(document: Document) -> terms.Folded:
+    return terms.Folded(document.chunks())
+
+
+@lru_cache(maxsize=1)
+def _folded_paths(names: tuple[str, ...]) -> terms.Folded:
+    return terms.Folded(names)
+
+
+class Mentions:
+    """Making one scans the text. Chunks are numbered as the documents cut themselves."""
+
+    def __init__(self, corpus: Corpus, question: str) -> None:
+        self.corpus = corpus
+        self.question = question
+        self._texts = [_folded(source.document) for source in corpus.sources]
+        names = (source.name if len(self._texts) > 1 else "" for source in corpus.sources)
+        self._paths = _folded_paths(tuple(names))
+        self.holders = {term: terms.holders(term, self._texts) for term in terms.terms(question)}
+        """For each of the question's terms, the chunk of each occurrence."""
+        self.missing: list[str] = []
+        """The question's words, as it spells them, that occur nowhere."""
+        self.missing_names: list[str] = []
+        """Those of them that are names or numbers."""
+        self._numbers: dict[str, list[Term]] = {}
+        for match in _SPELLED.finditer(question):
+            self._look_up(_POSSESSIVE.sub("", match["word"]), opens=match["opens"] is not None)
+        self.rarity = {t: t.weight * terms.rarity(self.counts(t)) for t in self.holders}
+        """Each term's weight in this text."""
+        self.words = _WORD_OR_MARK.findall(question)
+        """All of the question, in order."""
+        own = [terms.terms(word) for word in self.words]
+        telling = {t: rarity for t, rarity in self.rarity.items() if t not in _FRAME} or self.rarity
+        weights = np.array([sum(telling.get(term, 0) for term in each) for each in own], float)
+        self.shares = weights / (weights.sum() or 1)
+        """Each word's share of the question, by rarity. Those that only frame it have none."""
+        self.is_missing = np.array([self._lacks(self._telling(each)) for each in own], bool)
+        """For each word."""
+
+    def counts(self, term: Term) -> NDArray[np.float32]:
+        """How often a term is in each chunk."""
+        chunks = sum(text.size for text in self._texts)
+        return np.bincount(self.holders[term], minlength=chunks).astype(np.float32)
+
+    def in_paths(self, term: Term) -> NDArray[np.float32]:
+        """How often it is in each file's path, where there are several files."""
+        holders = terms.holders(term, [self._paths])
+        return np.bincount(holders, minlength=self._paths.size).astype(np.float32)
+
+    def numbers_far_from(self, chunk: int) -> list[str]:
+        """The question's numbers that are not in a chunk, beside it, or in its file's path."""
+        owner = self.corpus.owner
+
+        def is_near(term: Term) -> bool:
+            holders = self.holders[term]
+            beside = (np.abs(holders - chunk) <= 1) & (owner[holders] == owner[chunk])
+            return bool(beside.any() or self.in_paths(term)[owner[chunk]])
+
+        return [word for word, own in self._numbers.items() if not all(map(is_near, own))]
+
+    def _look_up(self, word: str, *, opens: bool) -> None:
+        own, digits = self._telling(terms.terms(word)), _NUMBER.findall(word)
+        if digits and self._lacks(own):
+            own = terms.terms(" ".join(digits))  # "FY2018" is in a text that says "2018"
+            self.holders |= {term: terms.holders(term, self._texts) for term in own}
+        if digits:
+            self._numbers[word] = own
+        if self._lacks(own) and word not in self.missing:
+            self.missing.append(word)
+            capitals = word[1:] if opens else word
+            if capitals != capitals.lower() or any(map(str.isdigit, word)):
+                self.missing_names.append(word)
+
+    def _telling(self, own: list[Term]) -> list[Term]:
+        return [term for term in own if term.stem and term in self.holders and term not in _FRAME]
+
+    def _lacks(self, own: list[Term]) -> bool:
+        return any(not len(self.holders[t]) and not self.in_paths(t).any() for t in own)

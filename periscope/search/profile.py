@@ -1,0 +1,84 @@
+"""What has been measured of one model, as data. `python -m bench.fit` writes `profiles.json`."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from periscope.engines.protocol import Card
+
+Weights = Mapping[str, float]
+"""By the name of a cue. "base" is added as it stands."""
+FILE = Path(__file__).with_name("profiles.json")
+
+# For a judge that has not been measured. Its score is taken as the log-odds that it claims to be.
+_TIE_BREAK = 0.1  # so that words and rows only settle what the judge finds close
+_SURE = 1.0  # log-odds at which the rest need not be read
+_JUDGE_DECIDES = {"judge": 1, "prior": _TIE_BREAK, "row": _TIE_BREAK}
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The defaults are the method's own: the judge decides, at zero log-odds."""
+
+    name: str
+    generative: bool
+    english_only: bool
+    prior: Weights
+    """Of the scouts' signals. The same for every judge."""
+    guesses: Mapping[str, Weights]
+    """For each cue that needs a model: its line of best fit on the prior. It stands in for the
+    cue where the text is in a language that the model cannot read."""
+    first_look: Weights = field(default_factory=_JUDGE_DECIDES.copy)
+    """Ranks the chunks that were read alone, for the shortlist."""
+    lead: Weights = field(default_factory=lambda: _JUDGE_DECIDES | {"zoom": 1})
+    """Ranks the shortlist."""
+    repeat: float = 0
+    """Taken off a lead if its file has a better one."""
+    document: float = _TIE_BREAK
+    """The weight of a document's own BM25 in a ranking."""
+    answered: Weights = field(default_factory=lambda: {"best": 1})
+    """Of `verdict.cues`, for the log-odds that the text answers the question."""
+    found: float = 0
+    """Above these log-odds the verdict may be `found`."""
+    absent: float = 0
+    """At or below these it may be `absent`."""
+    scout_below: float = _SURE
+    """Below these, another scout is worth its price."""
+    sweep_below: float = _SURE
+    """Below these, a sweep is."""
+    candidates: int = 24
+    """How many of the scouts' best chunks are verified."""
+    small: bool = False
+    """True for a model that matches text without understanding it. Facts overrule such a judge,
+    it is asked for relevance only, and as a reader it is checked against the passages."""
+    reader_sure: float = 1
+    """The probability above which a small reader's answer may be given."""
+    reader_trust: float = 0
+    """The share of a small reader's other answers that are better than a guess."""
+
+    @property
+    def embeds(self) -> bool:
+        """Whether it ranks leads by their meaning too."""
+        return "match" in self.lead
+
+
+def weighted_sum(cues: Mapping[str, Any], weights: Weights) -> Any:
+    """Of numbers or of arrays. A cue without a weight, or a weight without a cue, adds nothing."""
+    names = sorted(cues.keys() & weights.keys())
+    return sum((weights[name] * cues[name] for name in names), weights.get("base", 0.0))
+
+
+@cache
+def _fitted() -> dict[str, Any]:
+    return dict(json.loads(FILE.read_bytes()))
+
+
+def profile_of(card: Card) -> Profile:
+    """What was measured for these very weights, whatever their name, or else the defaults."""
+    fitted = _fitted()
+    known = {"small": not card.generative} | fitted["any"] | fitted.get(card.weights, {})
+    facts = {"name": card.name, "generative": card.generative, "english_only": card.english_only}
+    return Profile(**known | facts)

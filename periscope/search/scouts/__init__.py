@@ -1,0 +1,42 @@
+"""Scouts say which chunks are likely, without the judge. They order the work and rule out none."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from periscope.documents.corpus import Corpus
+from periscope.engines.protocol import Report
+from periscope.search.state import Signal, State
+
+_REACH = 6  # chunks on either side: about a page
+_DECAY = 2.0  # chunks over which a neighbour's weight falls by e
+_DISTANCES = np.abs(np.arange(-_REACH, _REACH + 1))
+_KERNEL = np.exp(-_DISTANCES / _DECAY) * (_DISTANCES > 0)
+
+
+class Scout(Protocol):
+    """One way to look at one corpus. Any scout serves any judge."""
+
+    signals: frozenset[str]
+    """The names of what it adds to a state. `bench.fit` finds a weight for each."""
+    characters: float
+    """How much text it has to work through, and `unread` how much of that is left."""
+    unread: float
+
+    def planned_seconds(self) -> float:
+        """Its price, at a fixed speed so that plans repeat."""
+
+    def seconds_left(self) -> float:
+        """The best guess of how long it really takes from now."""
+
+    async def look(self, states: Sequence[State], report: Report) -> None:
+        """Add its signals to each state."""
+
+
+def nearby(values: Signal, corpus: Corpus) -> Signal:
+    """A weighted mean of each chunk's neighbours in the same document: a topic outlasts a chunk."""
+    spaced = np.arange(len(values)) + corpus.owner * _REACH
+    laid = np.zeros(spaced[-1] + 1)
+    laid[spaced] = values
+    return np.asarray(np.convolve(laid, _KERNEL / _KERNEL.sum())[spaced + _REACH], np.float32)
