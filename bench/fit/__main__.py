@@ -29,7 +29,7 @@ class Judge:
 
 
 # The first is the default. What holds for any judge is fitted on its searches.
-_JUDGES = Judge(JUDGE, candidates=48), Judge(READER, candidates=14, limit=20)
+_JUDGES = Judge(JUDGE, candidates=48), Judge(READER, candidates=14, limit=40)
 
 
 async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known: Numbers) -> None:

@@ -82,4 +82,4 @@ def _gives(one: Sample, known: verdict.Facts, wanted: Verdict) -> bool:
 
 
 def _quantile(values: Sequence[Any], share: float) -> float:
-    return float(np.quantile(values, share, method="higher"))
+    return float(np.quantile(values, share, method="inverted_cdf"))

@@ -33,7 +33,7 @@ class Place(Part):
 
 class Peak(Place):
     score: Score = Field(
-        description="Higher is better. The first is above 0 exactly when the verdict is `found`"
+        description="Higher is better; compare within one reply only"
     )
 
 
