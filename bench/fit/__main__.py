@@ -47,8 +47,7 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
         start = {} if profile.profile_of(card).embeds else {"lead": dict.fromkeys(ranking.LEAD, 1)}
 
         async def search(these: Sequence[cases.Case]) -> list[Sample]:
-            found = [await sample(periscope, x, start | known["any"] | own) for x in these]
-            return [one for one in found if not one.findings.facts.words_only]
+            return [await sample(periscope, x, start | known["any"] | own) for x in these]
 
         answerable = await search([case for case in located if case.gold])
         if is_default:
@@ -56,13 +55,14 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
             for state in (one.state for one in answerable):
                 state.profile = replace(state.profile, **known["any"])
                 state.add({})
+        answerable = _judged(answerable)
         own["guesses"] = ranking.guesses(answerable)
         own["first_look"] = ranking.first_look(answerable)
         own["lead"] = ranking.fit(answerable, ranking.LEAD, ranking.leads)
         own["repeat"] = ranking.repeat(answerable, own)
         print(judge.name, *ablation.of_ranking(answerable, own), sep="\n  ", flush=True)
 
-        samples = await search(located)
+        samples = _judged(await search(located))
         weights = own["answered"] = verdicts.answered(samples)
         own |= verdicts.thresholds(samples, [verdicts.facts(x, weights) for x in samples], wrong)
         own["scout_below"] = verdicts.scout_below(samples, weights, own["found"])
@@ -74,6 +74,10 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
             reader = await periscope.lineup.flan.start(print)
             known[reader.weights] = await reading.reader(periscope, choices, known["any"] | own)
             known[reader.weights]["document"] = own["document"]  # its leads have the same scale
+
+
+def _judged(samples: Sequence[Sample]) -> list[Sample]:
+    return [one for one in samples if not one.findings.facts.words_only]
 
 
 def _rounded(value: Any) -> Any:

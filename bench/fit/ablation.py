@@ -10,18 +10,18 @@ import numpy as np
 
 from bench.fit import ranking, verdicts
 from bench.fit.samples import Numbers, Sample, groups
-from periscope.search import limits
+from periscope.search import blind_spots
 from periscope.search.mentions import Mentions
 
 _NOISE = 0.02  # a smaller change in a set's figure is not printed
 _RULES: dict[str, AbstractContextManager[object]] = {
     "numbers near the passage": patch.object(Mentions, "numbers_far_from", return_value=[]),
-    "key words in the passage": patch.object(limits, "_unmatched", return_value=[]),
-    "any near miss": patch.object(limits, "lacking", return_value=[]),
-    "the kind of question": patch.object(limits, "_ASKS_A_FACT"),
-    "the kind of text": patch.object(limits, "_is_prose", return_value=True),
-    "short questions": patch.object(limits, "_FEW_WORDS", 0),
-    "long text": patch.object(limits, "_LONG", np.inf),
+    "key words in the passage": patch.object(blind_spots, "_unmatched", return_value=[]),
+    "any near miss": patch.object(blind_spots, "lacking", return_value=[]),
+    "the kind of question": patch.object(blind_spots, "_ASKS_A_FACT"),
+    "the kind of text": patch.object(blind_spots, "_is_prose", return_value=True),
+    "short questions": patch.object(blind_spots, "_FEW_WORDS", 0),
+    "long text": patch.object(blind_spots, "_LONG", np.inf),
 }
 Figures = Mapping[str, Sequence[float]]
 

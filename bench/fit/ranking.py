@@ -36,9 +36,17 @@ def fit(samples: Sequence[Sample], names: Sequence[str], rows: Callable[[Sample]
 
 
 def prior(samples: Sequence[Sample]) -> Weights:
-    """Of the scouts' signals."""
-    names = sorted(Words.signals | Meaning.signals)
-    return fit(samples, names, lambda one: _rows(one, locate(one.state.prior, _RIVALS)))
+    """Of the scouts' signals. Those of the words are fitted first, since they often rank alone."""
+
+    def rows(one: Sample) -> Rows:
+        return _rows(one, locate(one.state.prior, _RIVALS))
+
+    def with_words(one: Sample) -> Rows:
+        return [(n, {**cues, "words": weighted_sum(cues, words)}) for n, cues in rows(one)]
+
+    words = fit(samples, sorted(Words.signals), rows)
+    both = fit(samples, ["words", *sorted(Meaning.signals)], with_words)
+    return {**words, **{name: both[name] / both["words"] for name in sorted(Meaning.signals)}}
 
 
 def first_look(samples: Sequence[Sample]) -> Weights:

@@ -12,7 +12,7 @@ from bench.fit import regressions
 from bench.fit.samples import Numbers, Sample, groups, shares
 from periscope.method.readouts import locate
 from periscope.results import Verdict
-from periscope.search import limits, verdict
+from periscope.search import blind_spots, verdict
 from periscope.search.profile import Weights, weighted_sum
 from periscope.search.scouts.words import Words
 
@@ -35,7 +35,7 @@ def facts(one: Sample, weights: Weights) -> verdict.Facts:
     """As if all the text had been read, which is when `absent` can be wrong."""
     state = one.state
     odds = weighted_sum(verdict.cues(state, state.leads), weights)
-    unproven = limits.unproven(state) if state.profile.small else ""
+    unproven = blind_spots.unproven(state) if state.profile.small else ""
     return replace(one.findings.facts, log_odds=odds, coverage=1, unproven=unproven)
 
 

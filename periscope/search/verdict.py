@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from periscope.results import Verdict
-from periscope.search import limits
+from periscope.search import blind_spots
 from periscope.search.leads import Lead
 from periscope.search.profile import Profile, weighted_sum
 from periscope.search.state import State
@@ -84,10 +84,10 @@ def facts(state: State, best: int, odds: float) -> Facts:
         state.mentions.missing,
         odds,
         words_only=bool(state.words_only or (state.foreign[best] and worded)),
-        lacking=limits.lacking(state) if small and state.leads else (),
+        lacking=blind_spots.lacking(state) if small and state.leads else (),
         scattered=bool((state.local > 0).any() or (state.strided > 0).any()),
         foreign=int(state.foreign.sum()),
-        unproven=limits.unproven(state) if small and all_read else "",
+        unproven=blind_spots.unproven(state) if small and all_read else "",
     )
 
 
@@ -114,7 +114,7 @@ def decide(facts: Facts, profile: Profile) -> Ruling:
 
 
 def caveat(facts: Facts) -> str:
-    """What limits any result of this search, with or without a verdict."""
+    """What blind_spots any result of this search, with or without a verdict."""
     if facts.words_only:
         return _WORDS_ONLY
     if facts.seconds_to_finish:
@@ -135,7 +135,8 @@ def _shown(verdict: Verdict, margin: float, profile: Profile) -> float:
 
 
 def _near_miss(words: Sequence[str]) -> str:
-    return f"These are on the topic, but may not be about {', '.join(words)}: check that they are."
+    quoted = " or ".join(f'"{word}"' for word in words)
+    return f"These are on the topic, but may not be about {quoted}: check that they are."
 
 
 def _not_english(chunks: int) -> str:

@@ -103,7 +103,7 @@ def test_the_right_topic_about_another_year_party_or_thing_is_not_found(question
     text = Text(prose(LONG, facts))
     assert locate(text, "What was the net profit of the mill in FY2021?").verdict == "found"
     result = locate(text, question)
-    assert result.verdict == "undetermined" and f"about {lacking}:" in result.note
+    assert result.verdict == "undetermined" and f'about "{lacking}":' in result.note
     assert "48 pounds" in result.passages[0].text and result.passages[0].score < 0
 
 

@@ -32,9 +32,7 @@ class Place(Part):
 
 
 class Peak(Place):
-    score: Score = Field(
-        description="Higher is better; compare within one reply only"
-    )
+    score: Score = Field(description="Higher is better; compare within one reply only")
 
 
 class Passage(Peak):

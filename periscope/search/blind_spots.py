@@ -51,7 +51,7 @@ def unproven(state: State) -> str:
     """Where it overlooks answers, if this is such a text or question; or else ""."""
     corpus, mentions = state.corpus, state.mentions
     if not _ASKS_A_FACT.fullmatch(" ".join(mentions.question.split())):
-        return "to all but a who, what, when, where, why or how"
+        return "to yes-or-no questions and requests"
     if not mentions.missing_names:  # a name has no other wording
         if corpus.tokens > _LONG:
             return "in long text"
