@@ -66,7 +66,6 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
         weights = own["answered"] = verdicts.answered(samples)
         own |= verdicts.thresholds(samples, [verdicts.facts(x, weights) for x in samples], wrong)
         own["scout_below"] = verdicts.scout_below(samples, weights, own["found"])
-        own["sweep_below"] = own["absent"]  # a sweep seldom changes the passages, so it is for this
         print(judge.name, *ablation.of_verdicts(samples, own, wrong), sep="\n  ", flush=True)
         if is_default:
             known["any"]["guesses"] = own["guesses"]

@@ -19,7 +19,7 @@ _RULES: dict[str, AbstractContextManager[object]] = {
     "key words in the passage": patch.object(blind_spots, "_unmatched", return_value=[]),
     "any near miss": patch.object(blind_spots, "lacking", return_value=[]),
     "the kind of question": patch.object(blind_spots, "_ASKS_A_FACT"),
-    "the kind of text": patch.object(blind_spots, "_is_prose", return_value=True),
+    "the kind of text": patch.object(blind_spots, "_is_plain_prose", return_value=True),
     "short questions": patch.object(blind_spots, "_FEW_WORDS", 0),
     "long text": patch.object(blind_spots, "_LONG", np.inf),
 }

@@ -18,7 +18,10 @@ from periscope.search.scouts.words import Words
 
 ANSWERED = "best", "match", "sentence", "meaning", "name"
 WRONG_FOUND = 0.05  # the most, of any set's questions that have no answer
-RIGHT_ABSENT = 0.6  # the least, of the set that is asked of the wrong texts
+RIGHT_ABSENT = 0.7  # the least, of the set that is asked of the wrong texts
+_SWEPT = (
+    0.6  # of that set, if its texts were long. A sweep seldom changes a small judge's passages.
+)
 _RESCUED = 0.9  # of the cases that need meaning search, the share that is to get it
 
 
@@ -48,7 +51,8 @@ def thresholds(samples: Sequence[Sample], known: Sequence[verdict.Facts], wrong:
         if one.set == wrong:
             may_be_absent.append(its.log_odds if _gives(one, its, "absent") else math.inf)
     found = max(_quantile(each, 1 - WRONG_FOUND) for each in may_be_found.values())
-    return {"found": found, "absent": min(_quantile(may_be_absent, RIGHT_ABSENT), found)}
+    absent, swept = (min(_quantile(may_be_absent, x), found) for x in (RIGHT_ABSENT, _SWEPT))
+    return {"found": found, "absent": absent, "sweep_below": swept}
 
 
 def scout_below(samples: Sequence[Sample], weights: Weights, found: float) -> float:

@@ -15,8 +15,9 @@ _SAME_WORD = 0.5  # the cosine of two words that say the same
 _KEY_SHARE = 0.3  # of a question, by rarity: a passage without this much is about something else
 _FEW_WORDS = 3  # so few telling words can all be said in other words
 _PLAIN_SHARE = 0.9  # of the words of prose. Contracts have 0.95, speech 0.8 and logs 0.5.
+_PLAIN_LENGTH = 4.9  # letters in its mean word. Stories and novels have about 4, contracts over 5.
 
-_PLAIN_WORD = re.compile(r"(?<!\S)[\"'“‘(_*]*[^\W\d_]+(?:['’-][^\W\d_]+)*[.,;:!?\"'”’)_*]*(?!\S)")
+_PLAIN_WORD = re.compile(r"(?<!\S)[\"'“‘(_*]*([^\W\d_]+)(?:['’-][^\W\d_]+)*[.,;:!?\"'”’)_*]*(?!\S)")
 _LABELLED_LINE = re.compile(r"^[^\n:]{1,40}: .*", re.MULTILINE)
 _ASKS_A_FACT = re.compile(r"(\S+ ){0,2}(wh(at|o|om|ose|en|ere|ich|y)|how)\b[^?]*\??", re.IGNORECASE)
 
@@ -57,15 +58,16 @@ def unproven(state: State) -> str:
             return "in long text"
         if np.count_nonzero(mentions.shares) <= _FEW_WORDS and len(state.leads) < len(corpus):
             return "to very short questions"
-    if not all(_is_prose(source.document) for source in corpus.sources):
-        return "in code, logs, tables and speech"
+    if not all(_is_plain_prose(source.document) for source in corpus.sources):
+        return "in code, logs, tables, speech and formal prose"
     return ""
 
 
 @per_document
-def _is_prose(document: Document) -> bool:
-    """Whether it is nearly all plain words, and not mostly lines that open with a speaker."""
-    text = document.text
-    plain = len(_PLAIN_WORD.findall(text)) >= _PLAIN_SHARE * len(text.split())
+def _is_plain_prose(document: Document) -> bool:
+    """Whether it is nearly all everyday words, and not mostly lines that open with a speaker."""
+    text, words = document.text, _PLAIN_WORD.findall(document.text)
+    plain = len(words) >= _PLAIN_SHARE * len(text.split())
+    short = sum(map(len, words)) <= _PLAIN_LENGTH * len(words)
     labelled = 2 * sum(map(len, _LABELLED_LINE.findall(text))) > len(text)
-    return plain and not (labelled or document.code)
+    return plain and short and not (labelled or document.code)

@@ -83,13 +83,10 @@ class Plan:
             return True
         if state.words_only:
             return False
-        profile, seconds = state.profile, scout.planned_seconds()
-        if self._reads_everything() and not profile.lead.keys() & scout.signals:
-            return False  # it would only order work that is done anyway
-        if self._full:
-            return not self.task.is_done(state, math.inf)
-        bar = max(profile.scout_below, profile.found if seconds <= QUICK_SECONDS else -math.inf)
-        return seconds <= PATIENT_SECONDS and not self.task.is_done(state, bar)
+        if self._reads_everything() and not state.profile.embeds:
+            return False  # this judge decides alone, and will read it all
+        affordable = self._full or scout.planned_seconds() <= PATIENT_SECONDS
+        return affordable and not self.task.is_done(state, state.profile.scout_below)
 
     def _reads_everything(self) -> bool:
         price = self.context.judge.planned_seconds(self.sweep.characters * len(self.states))

@@ -40,9 +40,12 @@ def test_a_passage_is_cut_to_the_sentence_and_its_neighbours():
     assert FACT in best.text and 100 < len(best.text) < 300
 
 
-def test_meaning_search_finds_what_shares_no_word_with_the_question():
+@pytest.mark.parametrize("speed", [2000, 1e9], ids=["slow", "reads it all"])
+def test_meaning_search_finds_what_shares_no_word_with_the_question(speed):
     text = Text(prose(LONG, {333: "The physician practises the cello."}))
-    result = locate(text, "Which instrument does the doctor play?", FakeCrossEncoder(**SLOW))
+    result = locate(
+        text, "Which instrument does the doctor play?", FakeCrossEncoder(tokens_per_second=speed)
+    )
     assert "cello" in result.passages[0].text
     assert (result.verdict, result.missing) == ("found", ("instrument", "doctor", "play"))
 
@@ -77,11 +80,12 @@ def test_long_prose_is_absent_only_of_a_name_that_it_never_has():
         ("a.py", "def add(first, second):\n    return first + second\n" * 20, FULLER),
         ("a.log", "2027-01-02 10:11:12 INFO [main] worker-3 took job 17\n" * 50, FULLER),
         ("a.txt", "Ann: We could make the case of rubber.\nBob: That is dear.\n" * 20, FULLER),
+        ("a.txt", "Licensee shall indemnify Licensor against reasonable expenses. " * 20, FULLER),
         ("a.txt", prose(SHORT), "Is there a secret code to the bank vault?"),
         ("a.txt", prose(SHORT), "List all secret codes of the bank vault"),
         ("a.txt", prose(SHORT), QUESTION),
     ],
-    ids=["code", "log", "speech", "yes or no", "a list", "two words"],
+    ids=["code", "log", "speech", "legal", "yes or no", "a list", "two words"],
 )
 def test_absent_is_never_said_where_a_small_judge_overlooks_answers(tmp_path, name, text, question):
     result = locate(write(tmp_path / name, text), question)
