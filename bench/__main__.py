@@ -76,7 +76,7 @@ def main(argv: Sequence[str] | None = None) -> None:
                 rows, peak = pool.submit(run, method, chosen, cache).result()
             raw = {case.fields["id"]: row for case, row in zip(chosen, rows, strict=True)}
             (options.work / f"{folder.name}.{method}.json").write_text(json.dumps(raw), "utf-8")
-            head = f"{folder.name:<16}{method:<11}n {len(rows)}"
+            head = f"{folder.name:<15} {method:<11}n {len(rows)}"
             print(f"{head}  {summary(_averaged(chosen, rows))}  peak {peak:,.0f} MB", flush=True)
             totals[method].append(rows)
             if held := [row for case, row in zip(chosen, rows, strict=True) if case.held_out]:

@@ -18,7 +18,7 @@ from periscope.search.scouts.words import Words
 
 ANSWERED = "best", "match", "sentence", "meaning", "name"
 WRONG_FOUND = 0.05  # the most, of any set's questions that have no answer
-RIGHT_ABSENT = 0.7  # the least, of the set that is asked of the wrong texts
+RIGHT_ABSENT = 0.72  # the least, of the set that is asked of the wrong texts
 _SWEPT = (
     0.6  # of that set, if its texts were long. A sweep seldom changes a small judge's passages.
 )
