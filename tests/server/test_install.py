@@ -71,6 +71,7 @@ def test_a_built_wheel_answers_beside_a_projects_own_server_module(
             assert run(periscope.with_name("python"), "-c", code, cwd=project) == "the project\n"
         monkeypatch.setenv("PYTHONPATH", str(project))
         assert ANSWER in run(periscope, "locate", *asking, cwd=folder)
+        monkeypatch.delenv("PYTHONPATH")
 
 
 @pytest.mark.anyio
