@@ -102,7 +102,7 @@ def decide(facts: Facts, profile: Profile) -> Ruling:
         (likely, "found", caveat(facts)),
         (facts.seconds_to_finish, "undetermined", caveat(facts)),
         (not unlikely or facts.scattered, "undetermined", _UNSURE),
-        (facts.coverage < 1, "undetermined", _UNREAD),
+        (facts.coverage < 1, "undetermined", f"Nothing is clearly evidence. {_UNREAD}"),
         (facts.changed, "undetermined", ""),
         (facts.skipped, "undetermined", "Nothing in what was read, but see what was skipped."),
         (facts.foreign, "undetermined", _not_english(facts.foreign)),
