@@ -19,9 +19,7 @@ from periscope.search.scouts.words import Words
 ANSWERED = "best", "match", "sentence", "meaning", "name"
 WRONG_FOUND = 0.05  # the most, of any set's questions that have no answer
 RIGHT_ABSENT = 0.72  # the least, of the set that is asked of the wrong texts
-_SWEPT = (
-    0.6  # of that set, if its texts were long. A sweep seldom changes a small judge's passages.
-)
+_SWEPT = 0.6  # of that set, were its texts long: a sweep seldom changes a small judge's passages
 _RESCUED = 0.9  # of the cases that need meaning search, the share that is to get it
 
 

@@ -76,7 +76,8 @@ def log_odds(state: State, leads: Sequence[Lead]) -> float:
 
 def facts(state: State, best: int, odds: float) -> Facts:
     """Of a search that has ended with chunk `best` first, and these log-odds."""
-    small, all_read = state.profile.small, state.read.all()
+    small = state.profile.small
+    may_be_absent = odds <= state.profile.absent and state.read.all()
     # Without any of the question's words, a foreign chunk is first only for want of a better.
     worded = "cover" not in state.signals or state.signals["cover"][best]
     return Facts(
@@ -87,7 +88,7 @@ def facts(state: State, best: int, odds: float) -> Facts:
         lacking=blind_spots.lacking(state) if small and state.leads else (),
         scattered=bool((state.local > 0).any() or (state.strided > 0).any()),
         foreign=int(state.foreign.sum()),
-        unproven=blind_spots.unproven(state) if small and all_read else "",
+        unproven=blind_spots.unproven(state) if small and may_be_absent else "",
     )
 
 
