@@ -9,7 +9,7 @@ def _digest(*patterns: str) -> str:
     return hashlib.sha1(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-_CHUNKING = "documents/chunking.py", "documents/document.py", "documents/outline.py"
+_CHUNKING = [f"documents/{name}.py" for name in ("chunking", "clauses", "document", "outline")]
 EMBEDDING = _digest(*_CHUNKING, "search/vectors.py")
 SEARCH = _digest(
     *_CHUNKING,

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from periscope.documents.chunking import cuts
+from periscope.documents.clauses import with_clauses
 from periscope.documents.extracted import Extracted, Section
 from periscope.documents.outline import Outline
 
@@ -26,7 +27,9 @@ class Document:
         self.sections = extracted.sections
         self.gaps = extracted.gaps
         self.form = extracted.form
-        self.outline = Outline(extracted.parts)
+        self.outline = Outline(
+            with_clauses(self.text, extracted.parts) if self.form == "prose" else extracted.parts
+        )
         # Python 3.11's cached_property would make every document wait for the one being cut.
         self._cutting = threading.Lock()
         self._bounds: NDArray[np.int64] | None = None

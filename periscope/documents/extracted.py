@@ -22,12 +22,12 @@ class Section:
 class Part(NamedTuple):
     """A stretch of text that is understood only with its opening, which is `text[start:body]`."""
 
-    kind: Literal["heading", "table", "definition"]
+    kind: Literal["heading", "clause", "table", "definition"]
     start: int
     body: int
     end: int
     name: str
-    """The heading, the table's title, or what is defined."""
+    """The heading, the clause's number and title, the table's title, or what is defined."""
     head: str = ""
     """The table's column names, or the definition's signature."""
 

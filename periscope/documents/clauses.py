@@ -1,0 +1,63 @@
+"""Numbered clauses, which contracts and standards have in any format and seldom mark as headings."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+
+from periscope.documents.extracted import Part
+from periscope.documents.tidying import label
+
+DIVISION = r"(?i:section|article|clause|paragraph|exhibit|schedule|annex|appendix)"
+NUMBER = r"(?:\d{1,3}(?:\.\d{1,3}){0,4}|[IVX]{1,6}|[A-Z])\b"
+
+_WORD = r"[A-Z][\w'’/&-]*+"
+_TITLE = rf"{_WORD}(?:[,;]? {{1,3}}(?:(?:[a-z]{{2,4}}|&) ){{0,2}}{_WORD}){{0,11}}"
+_CLAUSE = re.compile(
+    rf"(?:(?P<indent>^[ \t]{{0,40}})|(?<= ))"
+    rf"(?P<label>(?P<word>{DIVISION}s? {{1,3}})?(?P<number>(?(word){NUMBER}|\d\d?(?:\.\d\d?)*))"
+    r"(?(word)[.:]?|(?:\.|(?<=\.\d)|(?<=\.\d\d))))"
+    r"(?=\s{1,40}(?:[-–—] +)?[A-Z\"“(])"
+    rf"(?:\s+(?:[-–—] +)?{_TITLE}(?:[.:](?=\s)|(?= *$)))?\s*",
+    re.M,
+)
+
+
+def with_clauses(text: str, parts: Sequence[Part]) -> list[Part]:
+    """The parts, and the clauses that are not among them. A clause ends at any heading."""
+    starts = [part.start for part in parts if part.kind == "heading"]
+    ends = [*starts, len(text)]
+    taken = sorted((part.start, part.end if part.kind == "table" else part.body) for part in parts)
+
+    def is_free(offset: int) -> bool:
+        before = bisect_right(taken, (offset, len(text)))
+        return not before or taken[before - 1][1] <= offset
+
+    own = (
+        clause._replace(end=min(clause.end, ends[bisect_right(starts, clause.start)]))
+        for clause in _clauses(text)
+        if is_free(clause.start)
+    )
+    return sorted([*parts, *own], key=lambda part: (part.start, -part.end))
+
+
+def _clauses(text: str) -> Iterator[Part]:
+    """Each runs to the next that is not under it, as 5.2 is under 5."""
+    still_open: list[tuple[int, Part]] = []
+    last: list[int] = []
+    for match in _CLAUSE.finditer(text):
+        numbers = [int(n) for n in match["number"].split(".") if n.isdigit()]
+        # Text taken from a web page runs its clauses together. There, only the count tells them.
+        if match["indent"] is None and (match["word"] or not _is_next(last, numbers)):
+            continue
+        start, depth, last = match.start("label"), match["number"].count("."), numbers
+        while still_open and still_open[-1][0] >= depth:
+            yield still_open.pop()[1]._replace(end=start)
+        name = label(match[0]).rstrip(".:")
+        still_open.append((depth, Part("clause", start, match.end(), len(text), name)))
+    yield from (part for _, part in still_open)
+
+
+def _is_next(last: list[int], numbers: list[int]) -> bool:
+    """After 5.2 come 5.2.1, 5.3, 6 and 6.1."""
+    steps = ([*last[:n], number + 1] for n, number in enumerate([*last, 0]))
+    return any(numbers in (step, [*step, 1]) for step in steps)
