@@ -76,7 +76,7 @@ class Conversion:
         reader = readers.reader_for(data, name)
         if reader in readers.PLAIN:
             try:
-                extracted = readers.read_plain(reader, data)
+                extracted = readers.read_plain(reader, data, name)
             except NotTextError as error:
                 raise _not_text(name, error) from error
         else:

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from periscope.documents.chunking import cuts
+from periscope.documents.chunking import code_cuts, cuts
 from periscope.documents.extracted import Extracted, Section
 from periscope.documents.outline import Outline
 
@@ -48,7 +48,9 @@ class Document:
         def allowed(cut: int) -> bool:
             return self.outline.allows_cut(self.text, start + cut)
 
-        check = allowed if self.outline.parts and self.form != "code" else bool
+        if self.form == "code" and self.outline.parts:  # which has no sections
+            return code_cuts(self.text, self.outline.parts)
+        check = allowed if self.outline.parts else bool
         return (start + cut for cut in cuts(self.text[start:end], self.form, check))
 
     def chunk(self, number: int) -> str:

@@ -118,7 +118,10 @@ def _context(parts: Sequence[Part], start: int, end: int, location: str) -> str:
             lines.append(part.name)
         if part.kind == "table" and part.start <= start and part.name not in location:
             lines = [line for line in lines if line not in part.name] + [part.name]
-        if part.head and (part.start < start or part.start == part.body):
+        # A doc comment comes before its signature, whose line feed a passage may lack.
+        ends_before_head = part.kind == "definition" and end < part.body - 1
+        is_doc_comment = ends_before_head and part.start < (start + end) / 2
+        if part.head and (part.start < start or part.start == part.body or is_doc_comment):
             lines.append(part.head)
     return _fitted("\n".join(dict.fromkeys(lines)), _MAX_CONTEXT)
 

@@ -21,7 +21,7 @@ from periscope.documents.extracted import Extracted
 from periscope.documents.limits import MB, check_size
 from periscope.documents.listing import Listing
 from periscope.documents.opening import Signature, explain, open_regular
-from periscope.documents.readers import format_of, is_icon
+from periscope.documents.readers import format_of, is_icon, language_suffix
 from periscope.documents.readers.faults import TOO_LARGE
 from periscope.documents.sources import Skipped, Source, Text
 from periscope.documents.spelling import printable
@@ -40,7 +40,7 @@ _PIECE = 1 << 20  # characters hashed at a time, to spare a copy of the whole te
 _NAMED_IN_ERROR = 5
 _WAIT_SECONDS = 0.05
 
-_Key = tuple[str, str]  # a hash of the bytes, and the format that they were read as
+_Key = tuple[str, str]  # a hash of the bytes, and the format and language that they were read as
 _ICON = ("", "icon")  # for all of them: one is read only if it is named
 
 
@@ -116,7 +116,7 @@ class Shelf:
             check_size(signature.size, self._settings)
             check_start(stream, signature.size, name)
             data = stream.read(signature.size)
-        key = (hashlib.sha256(data).hexdigest(), format_of(name))
+        key = (hashlib.sha256(data).hexdigest(), format_of(name) + language_suffix(name))
         if not file.named and is_icon(data, file.name):
             self._keep(key := _ICON, _Unread(exclusions.ICON, unreadable=False), used)
         with self._turn(key, conversion):

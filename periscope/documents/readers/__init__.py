@@ -10,7 +10,7 @@ from importlib import import_module
 from periscope.documents.extracted import Extracted
 from periscope.documents.readers.faults import parsing
 
-VERSION = 2
+VERSION = 3
 """Part of the key of converted text: raise it whenever a reader's output changes."""
 
 UNKNOWN = "unknown"
@@ -19,10 +19,10 @@ _SUFFIXES = {
     "log": "log out",
     "csv": "csv tsv",
     "markdown": "md markdown mdx rmd qmd",
-    "code": "py pyi pyx js jsx mjs cjs ts tsx vue svelte java kt kts scala groovy gradle c h cc "
-    "cpp cxx hh hpp cu m mm cs fs go rs swift dart zig rb php pl pm lua r jl ex exs erl hs ml clj "
-    "el lisp sh bash zsh fish ps1 bat sql proto graphql tf nix cmake mk css scss less sol v sv vhd "
-    "asm s f f90 yaml yml toml ini cfg",
+    "code": "py pyi pyx js jsx mjs cjs ts mts cts tsx vue svelte java kt kts scala groovy gradle c "
+    "h cc cpp cxx hh hpp cu m mm cs fs go rs swift dart zig rb php pl pm lua r jl ex exs erl hs ml "
+    "clj el lisp sh bash zsh fish ps1 psm1 bat sql proto graphql tf nix cmake mk css scss less sol "
+    "v sv vhd asm s f f90 yaml yml toml ini cfg",
     "xml": "xml xsd xsl xslt svg rss atom xlf xliff tmx resx kml gpx",
     "json": "json jsonl ndjson jsonc geojson har",
     "notebook": "ipynb",
@@ -67,6 +67,12 @@ def format_of(name: str) -> str:
     return _BY_SUFFIX.get(suffix, UNKNOWN) if dot else UNKNOWN
 
 
+def language_suffix(name: str) -> str:
+    """The suffix that tells the language of code, and with it how it is read; or else ""."""
+    is_code = format_of(name) == "code"
+    return _WRAPPING.sub("", name.lower()).rpartition(".")[2] if is_code else ""
+
+
 def reader_for(data: bytes, name: str) -> str:
     """The reader for a file. Papers, mailboxes and exports often lack their own suffix."""
     if re.match(rb"%PDF-\d", data):
@@ -81,11 +87,13 @@ def reader_for(data: bytes, name: str) -> str:
     return reader
 
 
-def read_plain(reader: str, data: bytes) -> Extracted:
+def read_plain(reader: str, data: bytes, name: str = "") -> Extracted:
     """Run a plain reader. A file that it cannot read raises UnreadableError."""
     module = import_module(f"{__name__}.{reader}")
     with parsing():
-        extracted: Extracted = module.read(data)
+        extracted: Extracted = (
+            module.read(data, language_suffix(name)) if reader == "code" else module.read(data)
+        )
     return extracted
 
 
