@@ -25,6 +25,8 @@ class Language:
     """No definitions, but their variables are local."""
     skipped: str = ""
     """What holds no definitions, and is large or looks as if it did."""
+    unparsed: str = ""
+    """What the grammar leaves as bare tokens, though it may hold definitions."""
     nests: bool = False
     """Functions often hold other definitions, so their bodies are worth the walk."""
     entry: str = "language"
@@ -117,8 +119,9 @@ LANGUAGES = (
         "associated_type",
         variables="const_item static_item",
         with_body="mod_item",
+        unparsed="macro_invocation",
         skipped="use_declaration token_tree field_declaration_list enum_variant_list "
-        "array_expression let_declaration expression_statement",
+        "array_expression let_declaration",
         nests=True,
     ),
     Language(

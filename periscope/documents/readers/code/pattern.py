@@ -19,12 +19,17 @@ _KEYWORDS = (
 _STATEMENTS = (
     "if|else|elif|elseif|for|foreach|while|switch|catch|return|new|throw|await|yield|do|try|when"
     "|match|case|guard|using|with|function|assert|super|synchronized|end|where|in|is|let|var|val"
+    "|func|go|defer"
 )
 _CONTINUATIONS = r"(?i:end|where|begin|as|returns|language)\b"
+_TYPE = r"[\w<][\w<>\[\],.:?*&]*+ ++[*&]*+"
+_PARAMETERS = r"\((?:[^()\"';]|\([^()\"';]{0,200}+\)){0,400}+\)"
 _FIRST_LINES = (
+    r"impl\b[^{\n]{0,200}? for [&\w:' ]{0,80}?(\w++)(?![: ]\w|::)",
     # def add, func (t *Till) Add, fun <T> List<T>.second, function Get-Till
-    rf"{_MODIFIERS}(?:{_KEYWORDS})(?:<[^>\n]{{0,80}}>)? ++(?:[(<][^)>\n]{{0,80}}[)>] *+)?"
-    r"(?:\w++(?:<[^>\n]{0,80}>)?(?:\.|::?)(?=\w)){0,6}(\w++(?:-\w++)*+)",
+    rf"{_MODIFIERS}(?!(?:struct|enum) \w++[ *]++(?!where|class|implements|with)[\w(])"
+    rf"(?:{_KEYWORDS})(?:<[^>\n]{{0,80}}>)? ++(?:[(<][^)>\n]{{0,80}}[)>] *+)?"
+    r"(?:\w++(?:<[^>\n]{0,80}>)?(?:\.|::?)(?=\w)){0,6}(\w++(?:-\w++)*+[?!]?)",
     rf"{_MODIFIERS}(init|constructor)\??(?=\()",
     # R and JavaScript: add <- function(n), const add = (n) =>
     r"(?:(?:export|const|let|var|local) ){0,2}([\w.]++) *+(?:<-|=) *+(?:async )?"
@@ -33,10 +38,12 @@ _FIRST_LINES = (
     r"(?:table|view|function|procedure|trigger|index|type) (?:if not exists )?)"
     r"(?:[\w\"`\[\]]++\.){0,2}[\"`\[]?(\w++)",
     r"[-+] ?\([^)\n]{1,80}\) ?(\w++)(?=[^;\n]*+$)",  # Objective-C
-    # The family of C: a type, a name and parameters, and then a body.
-    rf"(?!(?:{_STATEMENTS})\b)(?:[\w<][\w<>\[\],.:?*&]*+ ++[*&]*+){{0,8}}(?:\w++(?:::|\.))?"
-    rf"(?!(?:{_STATEMENTS})\b)(\w++)(?:<[\w, ]{{1,80}}>)? ?\((?:[^()\"';]|\([^()\"';]{{0,200}}\)){{0,400}}+\)"
+    # The family of C: a type, a name, parameters and a body. Indented and without a type, it is
+    # a call with a block or a case of a match, unless it looks like a constructor.
+    rf"(?!(?:{_STATEMENTS})\b)(?:(?:{_TYPE}){{1,8}}|^|(?=[A-Z][a-z][^:=\n]*+$))(?:\w++(?:::|\.))?"
+    rf"(?!(?:{_STATEMENTS})\b)(\w++)(?:<[\w, ]{{1,80}}>)? ?{_PARAMETERS}"
     r"[\w ,.*]{0,80}+(?:\{|=>|\n[ \t]*+\{)",
+    rf"(?:{_TYPE}){{1,3}}?get (\w++) (?:\{{|=>)",  # Dart
 )
 _DEFINITION = re.compile(
     rf"^([ \t]{{0,12}}+)(?!{_CONTINUATIONS})(?:{'|'.join(_FIRST_LINES)})", re.M
@@ -64,8 +71,8 @@ def definitions(source: str) -> list[Definition]:
 def _after(indent: int) -> re.Pattern[str]:
     """A line that is not indented further, and neither closes nor goes on with what is above."""
     outdented = rf"[ \t]{{0,{indent - 1}}}+\S|" if indent else ""
-    level = rf"[ \t]{{{indent}}}(?!{_CONTINUATIONS}|@end|#[a-z])[^\s(){{}}\]$]"
-    return re.compile(rf"\n(?:{outdented}{level})")
+    level = rf"[ \t]{{{indent}}}(?!{_CONTINUATIONS}|@end)[^\s(){{}}\]$]"
+    return re.compile(rf"\n(?!#[a-z]|\w++:\n)(?:{outdented}{level})")  # not `#if` or a label
 
 
 def _preface_start(source: str, start: int, lowest: int) -> int:

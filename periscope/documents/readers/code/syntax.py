@@ -1,6 +1,7 @@
 """Definitions in a syntax tree, by one rule for all the grammars in `languages.py`."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -8,11 +9,13 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from periscope.documents.readers.code import parser
+from periscope.documents.readers.code import parser, pattern
 from periscope.documents.readers.code.definitions import LONGEST_LINE, Definition
 from periscope.documents.readers.code.languages import Language
 
 _Role = Literal["type", "function", "variable", "binding", "scope", "skipped", "comment", "mark"]
+
+_Range = tuple[int, int]
 
 _MAX_DEPTH = 100  # nodes; a chain of `#elif` or `else if` nests one deeper at each link
 _COMMENTS = "comment line_comment block_comment multiline_comment documentation_comment"
@@ -55,7 +58,8 @@ def definitions(source: str, language: Language) -> list[Definition] | None:
     data = source.encode()
     if (tree := parser.parse(data, language)) is None:
         return None
-    found = _walk(tree.root_node, data, language)
+    found, unparsed = _walk(tree.root_node, data, language)
+    found = _with_guesses(found, unparsed, data) if unparsed else found
     return found if len(data) == len(source) else _in_characters(found, data)
 
 
@@ -74,8 +78,9 @@ def _roles(language: Language) -> dict[str, _Role]:
     return {kind: role for role, kinds in listed.items() for kind in kinds.split()}
 
 
-def _walk(root: Node, data: bytes, language: Language) -> list[Definition]:
-    """The definitions, with offsets in bytes."""
+def _walk(root: Node, data: bytes, language: Language) -> tuple[list[Definition], list[_Range]]:
+    """The definitions, and the stretches that the grammar could not read. Offsets are in bytes."""
+    unparsed = [root.byte_range] if root.is_error else []
     roles, found = _roles(language), list[Definition]()
     preface = _Preface(data)
     stack = [(iter(root.named_children), False)]
@@ -90,18 +95,45 @@ def _walk(root: Node, data: bytes, language: Language) -> list[Definition]:
             continue
         if role == "skipped":
             continue
+        if not is_local and (node.is_error or node.type == language.unparsed):
+            unparsed.append(node.byte_range)
         if node.type == "function_body" and found:  # Dart has it beside the signature
             found[-1] = found[-1]._replace(end=max(found[-1].end, node.end_byte))
             continue
         if role and role != "scope" and _defines(node, role, is_local, data, language):
             if definition := _definition(node, data, preface):
                 found.append(definition)
+                if role == "function" and (end := _overrun_end(node, data)):
+                    found[-1] = definition._replace(end=end)
+                    unparsed.append((end, node.end_byte))
+                    continue
         elif is_local and data.find(b"\n", node.start_byte, node.end_byte) < 0:
             continue
         if len(stack) < _MAX_DEPTH and (role != "function" or language.nests):
             inside = role != "type" and (is_local or role is not None)
             stack.append((iter(node.named_children), inside))
-    return found
+    return found, unparsed
+
+
+def _overrun_end(function: Node, data: bytes) -> int:
+    """Where a function ends that the grammar ran on from, as when `#if` splits a brace; or 0."""
+    if not function.has_error:
+        return 0
+    return (data.find(b"\n}\n", function.start_byte, function.end_byte) + 1 or -1) + 1
+
+
+def _with_guesses(found: list[Definition], unparsed: list[_Range], data: bytes) -> list[Definition]:
+    """Add what the pattern finds in unparsed stretches, unless it was found on that line."""
+    taken = sorted(each.signature for each in found)
+    guesses, done = [], 0
+    for start, end in unparsed:
+        start, done = max(start, done), max(end, done)
+        # With a character for each byte the pattern's offsets are bytes too.
+        for guess in pattern.definitions(data[start:end].decode("ascii", "replace")):
+            first, signature, signature_end, last = (start + offset for offset in guess[:4])
+            if bisect_left(taken, first) == bisect_right(taken, signature_end):
+                guesses.append(Definition(first, signature, signature_end, last, guess.name))
+    return sorted(found + guesses, key=lambda each: each.signature)
 
 
 class _Preface:
@@ -141,6 +173,8 @@ def _defines(node: Node, role: _Role, is_local: bool, data: bytes, language: Lan
     path = list(_path_to_name(node))
     if any(step.type in _NO_NEW_NAME for step in path):
         return False
+    if node.has_error and not value and all(step.type != "init_declarator" for step in path):
+        return False  # a macro in a C declaration, which leaves a type in the place of the name
     is_prototype = any(
         outer.type == "function_declarator" and inner.type != "parenthesized_declarator"
         for outer, inner in pairwise(path)
