@@ -1,10 +1,13 @@
 """A tool call from the command line: a progress bar, then the reply for a person or as JSON."""
 
 import json
+import os
 import re
+import shutil
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import Literal
 
 import anyio
 
@@ -16,6 +19,7 @@ from periscope_server.budget import fit, structured
 from periscope_server.rendering import render
 
 _NO_BUDGET = 10**9  # a person's screen is not a model's context
+_BAR = 20  # characters
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -56,15 +60,15 @@ async def _with_progress(call: calls.Call) -> Result:
 
 async def _bar(watch: Watch) -> None:
     await anyio.sleep(0.5)
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn
-
-    columns = BarColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("", total=1)
+    width = shutil.get_terminal_size().columns - 1  # in the last column, some terminals wrap
+    try:
         while True:
-            progress.update(task, completed=watch.done(), description=watch.status())
+            bar = ("#" * round(watch.done() * _BAR)).ljust(_BAR, "-")
+            line = f"{bar} {watch.status()}"[:width].ljust(width)
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
             await anyio.sleep(0.2)
+    finally:
+        print(f"\r{'':{width}}\r", end="", file=sys.stderr, flush=True)
 
 
 async def _log(watch: Watch) -> None:
@@ -75,22 +79,32 @@ async def _log(watch: Watch) -> None:
 
 def _show(result: Result, text: str, options: list[str]) -> None:
     if isinstance(result, Maps):
-        from rich.console import Console
-
         from periscope_server.drawing.terminal import draw
 
-        console = Console()
         for found in result.maps:
-            console.print(draw(found, console.width), end="\n\n")
+            _print(draw(found, shutil.get_terminal_size().columns, _colours()) + "\n")
     if isinstance(result, Choice):
         shares = zip(result.probabilities, options, strict=True)
         text = "".join(f"{share:6.1%}  {option}\n" for share, option in shares) + text
     # A document must not be able to steer the terminal.
     text = _CONTROL.sub("\ufffd", text.replace("\f", "\n"))
-    if sys.stdout.isatty():
+    if _colours() != "none":
         text = re.sub(
             r"(?m)^(\d+\. .* score -?[\d.]+|verdict: .*|answer: .*)$", "\x1b[1m\\1\x1b[0m", text
         )
+    _print(text)
+
+
+def _colours() -> Literal["none", "256", "true"]:
+    """What the terminal shows. Windows' old console, which sets none of these, prints the codes."""
+    variable = os.environ.get
+    is_old = os.name == "nt" and not any(map(variable, ("WT_SESSION", "TERM_PROGRAM", "TERM")))
+    if not sys.stdout.isatty() or variable("NO_COLOR") or variable("TERM") == "dumb" or is_old:
+        return "none"
+    return "true" if variable("COLORTERM") in ("truecolor", "24bit") else "256"
+
+
+def _print(text: str) -> None:
     encoding = sys.stdout.encoding
     print(text.encode(encoding, "replace").decode(encoding))
 

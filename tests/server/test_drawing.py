@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from math import nan
 
 import numpy as np
@@ -7,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from rich.console import Console
 
 from periscope_server.drawing.data import as_json
 from periscope_server.drawing.layout import Layout
@@ -60,7 +60,7 @@ def test_small_files_among_large_ones_waste_little_of_the_sheet():
 def test_the_terminal_shows_cells_edges_and_peaks_without_colour():
     spans = [-9, 7, nan], [0, -4, 3, -9]
     found = map_of(grid_of(10), {1: -4, 2: 0, 4: 3, 5: 9, 6: 8, 9: nan}, peaks=[6], spans=spans)
-    assert draw(found, 80).plain.splitlines() == [
+    assert draw(found, 80).splitlines() == [
         "Who?",
         "10 chunks, 1 unread",
         "..::++..  ..",
@@ -73,24 +73,31 @@ def test_the_terminal_shows_cells_edges_and_peaks_without_colour():
 
 
 def test_without_spans_the_terminal_shows_the_best_chunks_and_says_so():
-    *_, first, second, _, columns, legend = draw(map_of(grid_of(4), {1: 9}), 80).plain.splitlines()
+    *_, first, second, _, columns, legend = draw(map_of(grid_of(4), {1: 9}), 80).splitlines()
     assert (first, second, columns) == ("..@@  @@", "....  ..", "..@@")
     assert legend.endswith("edges: best chunk")
 
 
 @pytest.mark.parametrize("width", [20, 80, 200])
 def test_any_map_fits_the_terminal_and_keeps_its_one_hot_chunk(grid, width):
-    lines = draw(map_of(grid, {len(grid.tile) - 1: 11}), width).plain.splitlines()
+    lines = draw(map_of(grid, {len(grid.tile) - 1: 11}), width).splitlines()
     assert len(lines) <= 25
     assert max(map(len, lines)) <= width
     assert any("@@" in line for line in lines[:-1])
 
 
 def test_a_question_cannot_steer_the_terminal():
-    output = io.StringIO()
     found = map_of(grid_of(4), question="[red]a\x1b[2J\nb")
-    Console(file=output, width=80, color_system=None).print(draw(found, 80))
-    assert output.getvalue().splitlines()[0] == "[red]a [2J b"
+    assert draw(found, 80).splitlines()[0] == "[red]a [2J b"
+
+
+@pytest.mark.parametrize(("colours", "hottest"), [("256", "5;228"), ("true", "2;255;242;140")])
+def test_colour_changes_no_character_and_wide_ones_count_double(colours, hottest):
+    found = map_of(grid_of(4), {1: 12}, question="渡" * 30)
+    coloured = draw(found, 41, colours)
+    assert f"48;{hottest}m@@" in coloured
+    assert re.sub(r"\x1b\[[\d;]+m", "", coloured) == draw(found, 41)
+    assert draw(found, 41).splitlines()[0] == "渡" * 20
 
 
 def test_any_picture_is_small_and_keeps_its_one_hot_chunk(grid):
