@@ -21,7 +21,7 @@ _STATEMENTS = (
     "|match|case|guard|using|with|function|assert|super|synchronized|end|where|in|is|let|var|val"
     "|func|go|defer"
 )
-_CONTINUATIONS = r"(?i:end|where|begin|as|returns|language)\b"
+_CONTINUATIONS = r"(?i:end|where|begin|as|returns|language)(?![\w.])"
 _TYPE = r"[\w<][\w<>\[\],.:?*&]*+ ++[*&]*+"
 _PARAMETERS = r"\((?:[^()\"';]|\([^()\"';]{0,200}+\)){0,400}+\)"
 _FIRST_LINES = (

@@ -218,7 +218,7 @@ def _towards_name(node: Node) -> Node | None:
     for field in _NAME_FIELDS:
         if child := node.child_by_field_name(field):
             return child
-    if node.type in _UNNAMED or node.child_by_field_name("body") and node.type != "impl_item":
+    if node.type in _UNNAMED or (node.child_by_field_name("body") and node.type != "impl_item"):
         return None
     children = node.named_children
     return (
