@@ -85,10 +85,10 @@ def test_prose_is_cut_at_the_ends_of_sentences():
     assert all(chunk.rstrip().endswith(".") for chunk in chunks(" ".join(paragraphs(60))))
 
 
-def test_code_is_cut_at_definitions():
-    body = "    total = 0\n\n" + "    total += step(total)\n" * 8 + "    return total\n\n\n"
-    code = "".join(f"def function_{n}():\n{body}" for n in range(40))
-    assert all(chunk.startswith("def ") for chunk in chunks(code, "code"))
+def test_code_without_definitions_is_cut_at_blank_lines():
+    steps = "  - run: make check. Then tidy\n" * 8
+    code = "".join(f"job_{n}:\n{steps}\n" for n in range(40))
+    assert all(chunk.startswith("job_") for chunk in chunks(code, "code"))
 
 
 def test_no_chunk_crosses_a_page():
