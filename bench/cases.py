@@ -41,15 +41,27 @@ class Case:
     @property
     def groups(self) -> list[list[dict[str, Any]]]:
         """For `cover`: the things to find, each with the places of which any will do."""
-        return [
-            [{"path": self.fields["doc"], "start_line": a, "end_line": b} for a, b in group]
-            for group in self.fields.get("groups", ())
-        ]
+        return [[*map(self._place, group)] for group in self.fields.get("groups", ())]
+
+    @property
+    def wanted(self) -> list[list[dict[str, Any]]]:
+        """The same for any task: each file of a `files` case is wanted, and each page."""
+        apart = self.task == "files" or all("page" in place for place in self.gold)
+        return self.groups or ([[place] for place in self.gold] if apart else [self.gold])
+
+    @property
+    def also(self) -> list[str]:
+        """Other wordings to pass with the question."""
+        return list(self.fields.get("also", ()))
 
     @property
     def held_out(self) -> bool:
         """Whether the case is kept out of all fitting and tuning."""
         return bool(self.fields["held_out"])
+
+    def _place(self, lines: list[Any]) -> dict[str, Any]:
+        start, end, path = [*lines, self.fields["doc"]][:3]
+        return {"path": path, "start_line": start, "end_line": end}
 
 
 def load(folder: Path, part: Part = "all", limit: int = 0) -> list[Case]:

@@ -80,7 +80,8 @@ def _accuracy(case: Case, passages: Sequence[Passage], hits: Sequence[bool]) -> 
         return {"NDCG@10": _ndcg([n in firsts for n in range(len(passages))], [1] * len(firsts))}
     if case.task == "cover":
         firsts = [*map(first_on, case.groups)]
-        return {"all@8": max(firsts) < 8, "groups@10": sum(n < 10 for n in firsts) / len(firsts)}
+        touched = {"groups@10": sum(n < 10 for n in firsts) / len(firsts)}
+        return {f"all@{k}": max(firsts) < k for k in (5, 8)} | touched
     return {f"hit@{k}": any(hits[:k]) for k in (1, 3, 5)}
 
 

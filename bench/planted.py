@@ -6,6 +6,7 @@ import json
 import random
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,12 @@ from bench import cases
 
 _LONG, _SHORT = 105_000, 21_000  # characters: about 25,000 and 5,000 tokens
 _TUNING_PARAPHRASES = 80
+_SOURCE = ".c", ".go", ".java", ".rb", ".rs", ".ts"
+# Not the product's own reader, which would label what it can find.
+_DEFINED = re.compile(
+    r" {0,4}(?:\w+ )*(?:class|def|fn|func|function|struct|(?:int|void)(?= \w+\(.*\{)) (\w{6,})\b"
+)
+_MESSAGE = re.compile(r"(?i).*(?:error|raise|throw|panic).*?[\"']([a-z]+(?: [a-z]+){3,})[.!]?[\"']")
 
 
 def write_cases(folder: Path, lines: Iterable[dict[str, Any]]) -> Path:
@@ -101,6 +108,65 @@ def native_questions(source: Path, folder: Path) -> Path:
     )
 
 
+def by_question(source: Path, folder: Path) -> Path:
+    """A set of one document, with every second question held out."""
+    found = enumerate(cases.load(source))
+    return write_cases(folder, (_moved(case) | {"held_out": bool(n % 2)} for n, case in found))
+
+
+def with_also(source: Path, folder: Path) -> Path:
+    """A set's cases with `also`, which a model wrote from the questions alone."""
+    also = {name: phrases for name, *phrases in _table("also.tsv")}
+    found = (case for case in cases.load(source) if case.fields["id"] in also)
+    return write_cases(folder, (_moved(x) | {"also": also[x.fields["id"]]} for x in found))
+
+
+def two_steps(source: Path, folder: Path) -> Path:
+    """Model-labelled questions whose first place names the second."""
+
+    def place(text: str) -> list[list[Any]]:
+        path, start, end = re.split(r"[:-](?=\d+(?:-\d+)?$)", text)
+        return [[int(start), int(end), str((source / "docs" / path).resolve())]]
+
+    held_out = {case.path.name: case.held_out for case in cases.load(source)}
+    lines = (
+        {"id": question, "task": "cover", "doc": str((source / "docs" / name).resolve())}
+        | {"question": question, "groups": [*map(place, places)], "held_out": held_out[name]}
+        for of, name, question, *places in _table("two_steps.tsv")
+        if of == source.name
+    )
+    return write_cases(folder, lines)
+
+
+def _moved(case: cases.Case) -> dict[str, Any]:
+    """A case's fields, to stand in another folder."""
+    gold = [at | {"path": str(case.folder / at["path"])} for at in case.fields.get("gold", ())]
+    return case.fields | {"doc": str(case.path), "gold": gold}
+
+
+def pasted(source: Path, folder: Path, each: int = 10) -> Path:
+    """From each repository's source: names that it defines once, and messages that it has once."""
+    lines = []
+    for repository, held_out in sorted({(x.path, x.held_out) for x in cases.load(source)}):
+        kinds: list[dict[str, list[dict[str, Any]]]] = [defaultdict(list), defaultdict(list)]
+        for file in sorted(repository.rglob("*.*")):
+            if "test" in str(file.relative_to(repository)).lower() or file.suffix not in _SOURCE:
+                continue
+            for number, line in enumerate(file.read_text(encoding="utf-8").split("\n"), 1):
+                for found, pattern in zip(kinds, (_DEFINED, _MESSAGE), strict=True):
+                    if match := pattern.match(line):
+                        at = {"path": str(file), "start_line": number, "end_line": number}
+                        found[match[1]].append(at)
+        for found in kinds:
+            once = sorted(text for text, places in found.items() if len(places) == 1)
+            lines += [
+                {"id": text, "task": "locate", "doc": str(repository), "held_out": held_out}
+                | {"question": text, "gold": found[text]}
+                for text in random.Random(0).sample(once, min(each, len(once)))
+            ]
+    return write_cases(folder, lines)
+
+
 def docstrings(packages: Path, folder: Path, each: int = 25) -> Path:
     """A function's summary is the question and its lines the answer. Docstrings are removed."""
     lines = []
@@ -151,6 +217,12 @@ def main() -> None:
     print(unanswerable(data / "finance", data / "not_in_report"))
     print(choices(data / "fairytaleqa", data / "story_choice"))
     print(native_questions(data / "crosslingual", data / "native"))
+    print(by_question(data / "multihop", data / "multihop_halves"))
+    print(pasted(data / "repos", data / "pasted"))
+    for name in ("contracts", "repos"):
+        print(two_steps(data / name, data / f"{name}_two_steps"))
+    for name in ("finance", "cuad", "fairytaleqa", "commits"):
+        print(with_also(data / name, data / f"{name}_also"))
     print(docstrings(data / "code" / "docs", data / "docstrings"))
 
 

@@ -51,4 +51,4 @@ async def ask(periscope: AsyncPeriscope, case: Case, effort: Effort) -> Judged:
         options = case.fields["options"]
         return await periscope.answer_choice(case.path, case.question, options, effort=effort)
     tool = periscope.rank_documents if case.task == "rank" else periscope.locate_evidence
-    return await tool(case.path, case.question, top_k=top_k(case), effort=effort)
+    return await tool(case.path, case.question, also=case.also, top_k=top_k(case), effort=effort)

@@ -88,12 +88,17 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         paths: Inputs,
         question: str,
         *,
+        also: Sequence[str] = (),
         top_k: int = 5,
         effort: Effort = "auto",
         watch: Watch | None = None,
     ) -> Evidence:
-        """The passages that answer a question, best first, and a verdict."""
-        asked = checks.question(question), checks.top_k(top_k)
+        """The passages that answer a question, best first, and a verdict.
+
+        `also` has other wordings, terms or a likely answer. They find candidates; the verdict is
+        on the question alone.
+        """
+        asked = checks.question(question), checks.top_k(top_k), checks.also(also)
         return await self.run(
             paths, effort, watch, Evidence, lambda call: answers.locate(call, *asked)
         )
@@ -103,12 +108,13 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         paths: Inputs,
         query: str,
         *,
+        also: Sequence[str] = (),
         top_k: int = 10,
         effort: Effort = "auto",
         watch: Watch | None = None,
     ) -> Ranking:
         """The most relevant documents, each with its best passage."""
-        asked = checks.question(query, "query"), checks.top_k(top_k)
+        asked = checks.question(query, "query"), checks.top_k(top_k), checks.also(also)
         return await self.run(
             paths, effort, watch, Ranking, lambda call: answers.rank(call, *asked)
         )

@@ -25,7 +25,7 @@ from periscope.search.verdict import Ruling
 PEAKS = 5  # passages shown for a map or a choice
 
 
-async def locate(call: Call, question: str, top_k: int) -> Evidence:
+async def locate(call: Call, question: str, top_k: int, also: tuple[str, ...]) -> Evidence:
     """The best passages, and whether they are evidence."""
 
     def result(findings: Sequence[Findings]) -> Evidence:
@@ -38,10 +38,10 @@ async def locate(call: Call, question: str, top_k: int) -> Evidence:
             **_account(call, findings, ruling.note),
         )
 
-    return result(await _search(call, [question], Locate(top_k), result))
+    return result(await _search(call, [question], Locate(top_k, also=also), result))
 
 
-async def rank(call: Call, query: str, top_k: int) -> Ranking:
+async def rank(call: Call, query: str, top_k: int, also: tuple[str, ...]) -> Ranking:
     """The best documents, each with its best passage."""
 
     def result(findings: Sequence[Findings]) -> Ranking:
@@ -54,7 +54,7 @@ async def rank(call: Call, query: str, top_k: int) -> Ranking:
         note = verdict.caveat(found.facts)
         return Ranking(documents=documents, **_account(call, findings, note))
 
-    return result(await _search(call, [query], Rank(top_k), result))
+    return result(await _search(call, [query], Rank(top_k, also=also), result))
 
 
 async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) -> Maps:

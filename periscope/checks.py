@@ -14,6 +14,7 @@ Inputs = Input | Sequence[Input]
 
 MAX_OPTIONS = 25  # with Unsure, one for each letter
 MAX_QUESTIONS = 100
+MAX_ALSO, _MAX_ALSO_CHARACTERS = 20, 2000  # each of their words costs a scan of the text
 _MAX_CHARACTERS = 1_000_000  # longer than any model's window leaves room for
 
 
@@ -54,6 +55,17 @@ def options(given: Sequence[str]) -> tuple[str, ...]:
     if len(set(plain)) < count:
         raise InputError("Two options are the same. Remove one.")
     return tuple(map(clean, given))
+
+
+def also(given: Sequence[str]) -> tuple[str, ...]:
+    """Other wordings. An empty one says nothing, and is left out."""
+    listed = [given] if isinstance(given, str) else given
+    if len(listed) > MAX_ALSO or sum(map(len, listed)) > _MAX_ALSO_CHARACTERS:
+        raise InputError(
+            f"`also` takes at most {MAX_ALSO} phrases, of {_MAX_ALSO_CHARACTERS:,} characters "
+            "in all. Give the likeliest."
+        )
+    return tuple(clean(text).strip() for text in listed if any(map(str.isalnum, text)))
 
 
 def top_k(count: int) -> int:

@@ -13,8 +13,7 @@ _CHUNKING = [f"documents/{name}.py" for name in ("chunking", "clauses", "documen
 EMBEDDING = _digest(*_CHUNKING, "search/vectors.py")
 SEARCH = _digest(
     *_CHUNKING,
-    "documents/corpus.py",
-    "documents/ruler.py",
+    *(f"documents/{name}.py" for name in ("anchors", "corpus", "passage", "roles", "ruler")),
     "method/*.py",
     "search/**/*.py",
     "search/*.json",

@@ -96,7 +96,9 @@ class FakeEmbedder:
 
     async def match(self, words, text):
         meanings = _meanings(text)
-        return np.array([bool(_meanings(word) & meanings) for word in words], np.float32)
+        asked = _meanings(" ".join(words))
+        whole = len(asked & meanings) / (math.sqrt(len(asked) * len(meanings)) or 1)
+        return np.array([*(bool(_meanings(word) & meanings) for word in words), whole], np.float32)
 
     async def aclose(self):
         pass

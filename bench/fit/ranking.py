@@ -15,6 +15,7 @@ from periscope.search.leads import CLOSE_CUES
 from periscope.search.profile import Weights, weighted_sum
 from periscope.search.scouts.meaning import Meaning
 from periscope.search.scouts.words import Words
+from periscope.search.state import State
 
 FIRST_LOOK = "prior", "judge"
 LEAD = "prior", "path", "judge", "match", "meaning", "standout"
@@ -44,9 +45,10 @@ def prior(samples: Sequence[Sample]) -> Weights:
     def with_words(one: Sample) -> Rows:
         return [(n, {**cues, "words": weighted_sum(cues, words)}) for n, cues in rows(one)]
 
-    words = fit(samples, sorted(Words.signals), rows)
-    both = fit(samples, ["words", *sorted(Meaning.signals)], with_words)
-    return {**words, **{name: both[name] / both["words"] for name in sorted(Meaning.signals)}}
+    words = fit([one for one in samples if not one.case.also], sorted(Words.signals), rows)
+    others = "also", *sorted(Meaning.signals)
+    both = fit(samples, ["words", *others], with_words)
+    return {**words, **{name: both[name] / both["words"] for name in others}}
 
 
 def first_look(samples: Sequence[Sample]) -> Weights:
@@ -74,16 +76,6 @@ def top_three(samples: Sequence[Sample], numbers: Numbers) -> list[list[bool]]:
     return [[one.is_gold(chunk) for chunk in _ranked(one, numbers)[:3]] for one in samples]
 
 
-def repeat(samples: Sequence[Sample], numbers: Numbers) -> float:
-    """The least that gives the best hit@3."""
-
-    def hits(value: float) -> float:
-        found = top_three(samples, numbers | {"repeat": value})
-        return float(shares(samples) @ [*map(any, found)])
-
-    return max((0, 0.5, 1, 1.5, 2), key=hits)
-
-
 def document(samples: Sequence[Sample]) -> float:
     """The least that gives the best NDCG@10 on the rankings."""
 
@@ -102,11 +94,15 @@ def _rows(one: Sample, chunks: Any) -> Rows:
     return [(n, {name: float(values[n]) for name, values in cues.items()}) for n in chunks]
 
 
-def _ranked(one: Sample, numbers: Numbers) -> list[int]:
-    """The task's order of the leads that the search had, under other numbers."""
+def rescored(one: Sample, numbers: Numbers) -> State:
+    """The state that the search had, with its leads weighed by other numbers."""
     state = copy(one.state)
     state.profile = replace(state.profile, **numbers)
     scores = (weighted_sum(cues, state.profile.lead) for _, cues in leads(one))
-    rescored = (replace(lead, score=x) for lead, x in zip(state.leads, scores, strict=True))
-    state.leads = tuple(sorted(rescored, key=lambda lead: -lead.score))
-    return [lead.chunk for lead in one.task.ranked(state)]
+    anew = (replace(lead, score=x) for lead, x in zip(state.leads, scores, strict=True))
+    state.leads = tuple(sorted(anew, key=lambda lead: -lead.score))
+    return state
+
+
+def _ranked(one: Sample, numbers: Numbers) -> list[int]:
+    return [lead.chunk for lead in one.task.ranked(rescored(one, numbers))]

@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
 Floats = NDArray[np.float64]
+Truths = NDArray[np.bool_]
 _RIDGE = 0.002
 
 
@@ -19,7 +20,7 @@ def _least(loss: Callable[[Floats], tuple[float, Floats]], size: int) -> Floats:
     return np.asarray(minimize(held, np.zeros(size), jac=True, method="L-BFGS-B").x)
 
 
-def softmax(cues: Sequence[Floats], gold: Sequence[NDArray[np.bool_]], shares: Floats) -> Floats:
+def softmax(cues: Sequence[Floats], gold: Sequence[Truths], shares: Floats) -> Floats:
     """The weights under which a gold row is likeliest to come first among its case's rows."""
     laid = np.zeros((len(cues), max(map(len, cues)), cues[0].shape[1]))
     among = np.full((2, *laid.shape[:2]), -np.inf)  # all of a case's rows, and its gold ones
@@ -39,7 +40,7 @@ def softmax(cues: Sequence[Floats], gold: Sequence[NDArray[np.bool_]], shares: F
     return np.asarray(_least(loss, len(scale)) / scale)
 
 
-def logistic(cues: Floats, truth: NDArray[np.bool_], shares: Floats) -> tuple[Floats, float]:
+def logistic(cues: Floats, truth: Truths, shares: Floats) -> tuple[Floats, float]:
     """The weights and the base of the log-odds, where true and false are equally likely before."""
     shares = shares / np.where(truth, shares[truth].sum(), shares[~truth].sum()) / 2
     mean, scale = cues.mean(axis=0), cues.std(axis=0) + 1e-9

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,18 @@ class Sample:
 
     def is_gold(self, chunk: int) -> bool:
         """Whether a chunk is evidence."""
-        return is_on(self.case, Hit(int(chunk), 0).passage(self.state.corpus), self.case.gold)
+        return bool(self.gives(int(chunk)))
+
+    @cached_property
+    def gives(self) -> Callable[[int], frozenset[int]]:
+        """For a chunk, which of the things that the case wants it holds."""
+
+        @cache
+        def held(chunk: int) -> frozenset[int]:
+            passage, wanted = Hit(chunk, 0).passage(self.state.corpus), self.case.wanted
+            return frozenset(n for n, at in enumerate(wanted) if is_on(self.case, passage, at))
+
+        return held
 
 
 def refitted(call: Call, numbers: Mapping[str, Any]) -> Call:
@@ -55,7 +66,8 @@ def refitted(call: Call, numbers: Mapping[str, Any]) -> Call:
 
 async def sample(periscope: AsyncPeriscope, case: Case, numbers: Numbers) -> Sample:
     """Search one case."""
-    task, states = (Rank if case.task == "rank" else Locate)(top_k(case)), list[State]()
+    task = (Rank if case.task == "rank" else Locate)(top_k(case), also=tuple(case.also))
+    states: list[State] = []
 
     async def keep(call: Call) -> Evidence:
         call = refitted(call, numbers | {"scout_below": math.inf, "sweep_below": -math.inf})

@@ -1,4 +1,4 @@
-"""Numbered clauses, which contracts and standards have in any format and seldom mark as headings."""
+"""Numbered clauses, which contracts have in any format and seldom mark as headings."""
 
 import re
 from bisect import bisect_right

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from periscope.documents import ruler
 from periscope.documents.document import Document
+from periscope.documents.passage import Passage
 from periscope.documents.sources import Source
 
 T = TypeVar("T")
@@ -82,6 +83,23 @@ class Corpus:
         """A chunk's text."""
         start, end = self.bounds[chunk]
         return self.source(chunk).document.text[start:end]
+
+    def chunk_at(self, source: int, offset: int) -> int:
+        """The chunk that holds a character of a source."""
+        first, last = self.first[source : source + 2]
+        return int(first + max(np.searchsorted(self.bounds[first:last, 0], offset, "right") - 1, 0))
+
+    def chunks_in(self, source: int, start: int, end: int) -> range:
+        """Those that hold any of a stretch of a source."""
+        last = self.chunk_at(source, max(end - 1, start))
+        return range(self.chunk_at(source, start), last + 1)
+
+    def framed(self, chunk: int) -> str:
+        """A chunk as it is read alone: under its context, and in code under its file's name."""
+        source, (start, end) = self.source(chunk), self.bounds[chunk].tolist()
+        is_named = source.document.form == "code" and len(self.sources) > 1
+        lines = source.name * is_named, Passage.at(source, start, end).context, self.text(chunk)
+        return "\n".join(filter(None, lines)).strip()
 
     def span(self, chunks: Iterable[int]) -> str:
         """Chunks as one text. Neighbours run on, and a blank line stands for each jump."""

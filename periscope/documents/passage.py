@@ -114,7 +114,7 @@ def _context(parts: Sequence[Part], start: int, end: int, location: str) -> str:
         if part.end <= start or part.start >= end:
             continue
         is_over_most = part.start < start and part.end > (start + end) / 2
-        if part.kind == "heading" and is_over_most and part.name not in location:
+        if part.kind in ("heading", "clause") and is_over_most and part.name not in location:
             lines.append(part.name)
         if part.kind == "table" and part.start <= start and part.name not in location:
             lines = [line for line in lines if line not in part.name] + [part.name]

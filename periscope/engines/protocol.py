@@ -95,7 +95,10 @@ class Embedder(Protocol):
         """A vector for each text. Only its direction means anything."""
 
     async def match(self, words: Sequence[str], text: str) -> NDArray[np.float32]:
-        """For each word of a question, its cosine with the text's nearest, both read in context."""
+        """For each word of a question, its cosine with the text's nearest, both read in context.
+
+        One more number follows: the cosine of the whole question with the whole text.
+        """
 
     async def aclose(self) -> None:
         """Release what was started."""

@@ -40,7 +40,7 @@ def is_worth_reading(mentions: Mentions) -> bool:
 
     A question such as "force majeure" passes if the text has all of its words.
     """
-    corpus, holders = mentions.corpus, mentions.holders.values()
+    corpus, holders = mentions.corpus, [*map(mentions.holders, mentions.places)]
     if not (all(map(len, holders)) or is_english(mentions.question)):
         return False
     likely = (int(chunk) for chunks in holders for chunk in chunks[:_SAMPLE] if chunk < len(corpus))

@@ -43,7 +43,8 @@ async def _probe(judge: Prober, work: Iterable[tuple[Span, Sequence[State]]]) ->
     async def one(item: tuple[Span, Sequence[State]]) -> None:
         span, asking = item
         if states := [state for state in asking if state.needs(span)]:
-            text = states[0].corpus.span(span.chunks.tolist())
+            corpus, chunks = states[0].corpus, span.chunks.tolist()
+            text = corpus.framed(span.number) if span.kind == "alone" else corpus.span(chunks)
             answers = await judge.ask(text, [state.question for state in states])
             for state, logprobs in zip(states, answers, strict=True):
                 state.record(span, log_odds(logprobs))

@@ -1,20 +1,22 @@
 """Where a question's words are in a text, and which of them are nowhere. No model is used."""
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from periscope.documents.corpus import Corpus, per_document
 from periscope.documents.document import Document
-from periscope.search import terms
+from periscope.search import asking, terms
+from periscope.search.names import Names
 from periscope.search.terms import Term
 
 _SPELLED = re.compile(r"(?P<opens>(?:^|(?<=[.?!:]\s))\W*)?(?P<word>\w(?:[\w.,&'’-]*\w)?)")
 _WORD_OR_MARK = re.compile(r"\w+|\S")
 _POSSESSIVE = re.compile(r"['’]s$")
 _NUMBER = re.compile(r"\d\d+")
+_BETWEEN = 10  # bytes from a stem to the next word of a phrase: an ending, and "of" or "and"
 # Words that frame a question, and say nothing of its subject.
 _FRAME = frozenset(
     terms.terms(
@@ -45,8 +47,8 @@ class Mentions:
         self._texts = [_folded(source.document) for source in corpus.sources]
         names = (source.name if len(self._texts) > 1 else "" for source in corpus.sources)
         self._paths = _folded_paths(tuple(names))
-        self.holders = {term: terms.holders(term, self._texts) for term in terms.terms(question)}
-        """For each of the question's terms, the chunk of each occurrence."""
+        self.places = {term: terms.places(term, self._texts) for term in terms.terms(question)}
+        """For each of the question's terms, its occurrences."""
         self.missing: list[str] = []
         """The question's words, as it spells them, that occur nowhere."""
         self.missing_names: list[str] = []
@@ -54,36 +56,64 @@ class Mentions:
         self._numbers: dict[str, list[Term]] = {}
         for match in _SPELLED.finditer(question):
             self._look_up(_POSSESSIVE.sub("", match["word"]), opens=match["opens"] is not None)
-        self.rarity = {t: t.weight * terms.rarity(self.counts(t)) for t in self.holders}
+        self.rarity = {t: t.weight * terms.rarity(self.counts(t)) for t in self.places}
         """Each term's weight in this text."""
-        self.words = _WORD_OR_MARK.findall(question)
-        """All of the question, in order."""
+        self.gist = asking.gist(question)
+        asked = terms.terms(f"{self.gist} {' '.join(_NUMBER.findall(self.gist))}")
+        known = {term: self.rarity[term] for term in asked if term in self.rarity}
+        self.telling = {t: rarity for t, rarity in known.items() if t not in _FRAME} or known
+        """The same for the gist's terms, without those that only frame it."""
+        self.words = _WORD_OR_MARK.findall(self.gist)
+        """All of the gist, in order."""
         own = [terms.terms(word) for word in self.words]
-        telling = {t: rarity for t, rarity in self.rarity.items() if t not in _FRAME} or self.rarity
-        weights = np.array([sum(telling.get(term, 0) for term in each) for each in own], float)
+        weights = np.array([sum(self.telling.get(t, 0) for t in each) for each in own], float)
         self.shares = weights / (weights.sum() or 1)
-        """Each word's share of the question, by rarity. Those that only frame it have none."""
+        """Each word's share of the gist, by rarity."""
         self.is_missing = np.array([self._lacks(self._telling(each)) for each in own], bool)
         """For each word."""
+
+    @cached_property
+    def names(self) -> Names:
+        """The text's headings, titles, definitions and row labels."""
+        return Names(self.corpus)
+
+    def holders(self, term: Term) -> NDArray[np.int64]:
+        """The chunk of each occurrence of a term."""
+        return terms.holders(self.places[term])
 
     def counts(self, term: Term) -> NDArray[np.float32]:
         """How often a term is in each chunk."""
         chunks = sum(text.size for text in self._texts)
-        return np.bincount(self.holders[term], minlength=chunks).astype(np.float32)
+        return np.bincount(self.holders(term), minlength=chunks).astype(np.float32)
 
     def in_paths(self, term: Term) -> NDArray[np.float32]:
         """How often it is in each file's path, where there are several files."""
-        holders = terms.holders(term, [self._paths])
+        holders = terms.holders(terms.places(term, [self._paths]))
         return np.bincount(holders, minlength=self._paths.size).astype(np.float32)
 
+    def side_by_side(self, first: Term, second: Term) -> NDArray[np.int64]:
+        """The chunks in which one term follows another, with at most a small word between."""
+        before, after = self.places[first], np.append(self.places[second], np.iinfo(np.int64).max)
+        gaps = after[np.searchsorted(after, before, "right")] - before
+        return np.unique(terms.holders(before[gaps <= len(first.stem) + _BETWEEN]))
+
+    def share(self, text: str) -> float:
+        """The share of the question, by rarity, that a text has."""
+        return sum(self.within(text).values())
+
+    def within(self, text: str) -> dict[Term, float]:
+        """The question's terms that a text has, each with its share."""
+        folded, total = terms.fold(text), sum(self.rarity.values())
+        return {term: rare / total for term, rare in self.rarity.items() if term.find(folded)}
+
     def numbers_far_from(self, chunk: int) -> list[str]:
-        """The question's numbers that are not in a chunk, beside it, or in its file's path."""
-        owner = self.corpus.owner
+        """The question's numbers that are not in a chunk, beside it, or in its context or path."""
+        owner, framed = self.corpus.owner, self.within(self.corpus.framed(chunk))
 
         def is_near(term: Term) -> bool:
-            holders = self.holders[term]
+            holders = self.holders(term)
             beside = (np.abs(holders - chunk) <= 1) & (owner[holders] == owner[chunk])
-            return bool(beside.any() or self.in_paths(term)[owner[chunk]])
+            return bool(term in framed or beside.any() or self.in_paths(term)[owner[chunk]])
 
         return [word for word, own in self._numbers.items() if not all(map(is_near, own))]
 
@@ -91,7 +121,7 @@ class Mentions:
         own, digits = self._telling(terms.terms(word)), _NUMBER.findall(word)
         if digits and self._lacks(own):
             own = terms.terms(" ".join(digits))  # "FY2018" is in a text that says "2018"
-            self.holders |= {term: terms.holders(term, self._texts) for term in own}
+            self.places |= {term: terms.places(term, self._texts) for term in own}
         if digits:
             self._numbers[word] = own
         if self._lacks(own) and word not in self.missing:
@@ -101,7 +131,7 @@ class Mentions:
                 self.missing_names.append(word)
 
     def _telling(self, own: list[Term]) -> list[Term]:
-        return [term for term in own if term.stem and term in self.holders and term not in _FRAME]
+        return [term for term in own if term.stem and term in self.places and term not in _FRAME]
 
     def _lacks(self, own: list[Term]) -> bool:
-        return any(not len(self.holders[t]) and not self.in_paths(t).any() for t in own)
+        return any(not len(self.places[t]) and not self.in_paths(t).any() for t in own)

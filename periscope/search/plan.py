@@ -18,28 +18,34 @@ PATIENT_SECONDS = 180  # one that takes longer needs effort="full"
 
 @dataclass
 class Plan:
-    """One search for several questions. `scouts` are those not yet sent, the cheapest first."""
+    """One search for several questions. `scouts` are those not yet sent, the cheapest first.
+
+    `last_scout` starts from the leads, so it is sent when nothing else can change them.
+    """
 
     context: Context
     states: Sequence[State]
     scouts: list[Scout]
     sweep: Sweep
     task: Task
+    last_scout: Scout | None = None
     _sent: list[Scout] = field(default_factory=list)
     _waves: int = 0
 
     def unsettled(self) -> list[State]:
         """The questions for which a scout or a wave is still worth its price."""
-        sweeping = [] if self._sweep_is_too_long() else self._to_sweep()
-        return [state for state in self.states if state in sweeping or self.next_scout([state])]
+        return self._searching() or ([*self.states] if self.last_scout else [])
 
     def next_scout(self, states: Sequence[State]) -> Scout | None:
         """The cheapest scout that one of these questions needs."""
-        return next((s for s in self.scouts if any(self._needs(x, s) for x in states)), None)
+        return self._needed(states) if self._searching() else self.last_scout
 
     async def send(self, scout: Scout, states: Sequence[State]) -> None:
         """Add a scout's signals to these questions. Each scout goes once."""
-        self.scouts.remove(scout)
+        if scout is self.last_scout:
+            self.last_scout = None
+        else:
+            self.scouts.remove(scout)
         self._sent.append(scout)
         await scout.look(states, self.context.watch.report)
 
@@ -75,8 +81,15 @@ class Plan:
     def _full(self) -> bool:
         return self.context.effort != "auto"
 
+    def _searching(self) -> list[State]:
+        sweeping = [] if self._sweep_is_too_long() else self._to_sweep()
+        return [state for state in self.states if state in sweeping or self._needed([state])]
+
+    def _needed(self, states: Sequence[State]) -> Scout | None:
+        return next((s for s in self.scouts if any(self._needs(x, s) for x in states)), None)
+
     def _scouting(self) -> list[Scout]:
-        return self._sent + [s for s in self.scouts if self._full and self.next_scout(self.states)]
+        return self._sent + [s for s in self.scouts if self._full and self._needed(self.states)]
 
     def _needs(self, state: State, scout: Scout) -> bool:
         if not state.signals:

@@ -17,6 +17,7 @@ FILE = Path(__file__).with_name("profiles.json")
 _TIE_BREAK = 0.1  # so that words and rows only settle what the judge finds close
 _SURE = 1.0  # log-odds at which the rest need not be read
 _JUDGE_DECIDES = {"judge": 1, "prior": _TIE_BREAK, "row": _TIE_BREAK}
+_JUDGE_DECIDES |= {"exact": 2, "defines": 2, "aside": -2}  # which no judge can know
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Profile:
     english_only: bool
     prior: Weights
     """Of the scouts' signals. The same for every judge."""
+    link: Weights
+    """For the log-odds that a reference leads to evidence. The same for every judge."""
     guesses: Mapping[str, Weights]
     """For each cue that needs a model: its line of best fit on the prior. It stands in for the
     cue where the text is in a language that the model cannot read."""
@@ -35,8 +38,8 @@ class Profile:
     """Ranks the chunks that were read alone, for the shortlist."""
     lead: Weights = field(default_factory=lambda: _JUDGE_DECIDES | {"zoom": 1})
     """Ranks the shortlist."""
-    repeat: float = 0
-    """Taken off a lead if its file has a better one."""
+    next: Weights = field(default_factory=lambda: {"lift": 1})
+    """Added to a lead's score once others are shown: see `order.cues`."""
     document: float = _TIE_BREAK
     """The weight of a document's own BM25 in a ranking."""
     answered: Weights = field(default_factory=lambda: {"best": 1})

@@ -10,9 +10,11 @@ from periscope.engines.protocol import Question
 from periscope.search.context import Context
 from periscope.search.findings import Findings
 from periscope.search.loop import search
+from periscope.search.mentions import Mentions
 from periscope.search.plan import Plan
 from periscope.search.scouts import Scout
 from periscope.search.scouts.meaning import Meaning
+from periscope.search.scouts.references import References
 from periscope.search.scouts.words import Words
 from periscope.search.state import State
 from periscope.search.sweeps import Sweep
@@ -20,6 +22,7 @@ from periscope.search.sweeps.chunks import ChunkSweep
 from periscope.search.sweeps.grid import GridSweep
 from periscope.search.sweeps.paper import PaperSweep
 from periscope.search.tasks import Task
+from periscope.search.tasks.locate import FEW
 from periscope.search.tasks.published import Published
 from periscope.search.vectors import MAX_CHARACTERS
 from periscope.version import SEARCH
@@ -38,7 +41,13 @@ def _plan(context: Context, texts: Sequence[str], task: Task) -> Plan:
     corpus, card = context.corpus, context.judge.card
     questions = [Question(text, task.options if context.judges_options else ()) for text in texts]
     room = context.judge.room(questions)
-    states = [State(corpus, question, context.profile) for question in questions]
+    also = Mentions(corpus, ", ".join(task.also)) if task.also else None
+    states = []
+    for question in questions:
+        mentions = Mentions(corpus, question.text)
+        if context.profile.small and context.effort != "paper":  # it would match instructions too
+            question = replace(question, text=mentions.gist)
+        states.append(State(mentions, question, context.profile, also))
     scouts: list[Scout] = []
     sweep: Sweep
     if context.effort == "paper":
@@ -53,7 +62,8 @@ def _plan(context: Context, texts: Sequence[str], task: Task) -> Plan:
         grid = sweep.grid()
         for state in states:
             state.lay(grid)
-    return Plan(context, states, scouts, sweep, task)
+    follows = context.effort != "paper" and task.readout != "rank"
+    return Plan(context, states, scouts, sweep, task, References(FEW) if follows else None)
 
 
 def keys(context: Context, questions: Sequence[str], task: Task) -> list[bytes]:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from periscope.documents.corpus import Corpus
 from periscope.engines.protocol import Question
 from periscope.method import readouts
 from periscope.method.grid import Grid, Indices
@@ -17,7 +16,7 @@ from periscope.search.mentions import Mentions
 from periscope.search.profile import Profile, weighted_sum
 
 if TYPE_CHECKING:
-    from periscope.search.leads import Lead
+    from periscope.search.leads import Lead, Link
 
 Mask = NDArray[np.bool_]
 Signal = NDArray[np.float32]
@@ -38,13 +37,16 @@ class Span:
 
 
 class State:
-    """Making one scans the text for the question's words, so do that in a thread."""
+    """`question` is as the judge is asked it, and `also` has the agent's other wordings."""
 
-    def __init__(self, corpus: Corpus, question: Question, profile: Profile) -> None:
-        self.corpus = corpus
+    def __init__(
+        self, mentions: Mentions, question: Question, profile: Profile, also: Mentions | None = None
+    ) -> None:
+        self.corpus = corpus = mentions.corpus
+        self.mentions = mentions
         self.question = question
         self.profile = profile
-        self.mentions = Mentions(corpus, question.text)
+        self.also = also
         self.words_only = profile.english_only and not language.is_worth_reading(self.mentions)
         """The judge cannot read the question or the text, so word matching ranks alone."""
         self.signals: dict[str, Signal] = {}
@@ -61,6 +63,8 @@ class State:
         """Chunks known to be in a language that the judge cannot read."""
         self.leads: tuple[Lead, ...] = ()
         """Best first, as last weighed."""
+        self.links: tuple[Link, ...] = ()
+        """From the best leads to what they name."""
 
     def add(self, signals: Mapping[str, Signal]) -> None:
         """Take in what a scout found."""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
@@ -11,6 +11,9 @@ from string import ascii_lowercase, ascii_uppercase
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
+
+Places = NDArray[np.int64]
+"""Occurrences in order. Each is its text's index and its offset, so near ones differ little."""
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _ONE_CHARACTER = 0.5  # of a pair's weight
@@ -30,7 +33,8 @@ _SEPARATORS = "".join(c for c in map(chr, range(1, ord("\x80"))) if not c.isalnu
 _ASCII_FOLD = bytes.maketrans(
     (ascii_uppercase + _SEPARATORS).encode(), (ascii_lowercase + " " * len(_SEPARATORS)).encode()
 )
-_BLOCK = 2048  # texts folded at once
+BLOCK = 2048  # chunks that are worked on at once
+_ROOM = 32  # bits of a place that hold the offset within its text
 _REMEMBERED = 65_536  # words
 
 
@@ -53,9 +57,9 @@ def fold(text: str) -> bytes:
 
 
 @lru_cache(_REMEMBERED)
-def _stem(word: bytes) -> bytes:
-    stem: bytes = Stemmer.Stemmer("english", 0).stemWord(word)
-    return stem
+def stem(word: bytes) -> bytes:
+    """Of a folded word."""
+    return bytes(Stemmer.Stemmer("english", 0).stemWord(word))
 
 
 @dataclass(frozen=True)
@@ -69,11 +73,16 @@ class Term:
     def find(self, folded: bytes) -> list[int]:
         """The offsets at which it occurs."""
         matches = self.pattern.finditer(folded)
-        return [m.start() for m in matches if not self.stem or _stem(m[0][1:]) == self.stem]
+        return [m.start() for m in matches if not self.stem or stem(m[0][1:]) == self.stem]
 
 
 def terms(question: str) -> list[Term]:
     """The distinct content words of a question, or all its words if it has no others."""
+    return list(dict.fromkeys(in_order(question)))
+
+
+def in_order(question: str) -> list[Term]:
+    """The same, as often as they occur."""
     words = fold(question.replace("\0", " ")).decode().split()
     found = []
     for word in [word for word in words if word not in _STOP] or words:
@@ -82,40 +91,49 @@ def terms(question: str) -> list[Term]:
             # A word of one character is in no pair once its particle changes: 집은, 집을.
             found += [Term(re.compile(one.encode()), weight=_ONE_CHARACTER) for one in word]
         else:
-            stem = _stem(word.encode())
+            own = stem(word.encode())
             # A stem starts every form of its word, but for these endings: tri/try, hope/hoping.
-            start = re.sub(rb"(?<=..)[eiy]$|(?<=^.)ie$", b"", stem)
-            found.append(Term(re.compile(b" " + re.escape(start) + b"[^ ]*"), stem))
-    return list(dict.fromkeys(found))
+            start = re.sub(rb"(?<=..)[eiy]$|(?<=^.)ie$", b"", own)
+            found.append(Term(re.compile(b" " + re.escape(start) + b"[^ ]*"), own))
+    return found
 
 
 class Folded:
-    """Many texts, folded and laid end to end, then empty ones up to `size`."""
+    """Many texts, folded and laid end to end."""
 
-    def __init__(self, texts: Iterable[str], size: int = 0) -> None:
+    def __init__(self, texts: Iterable[str]) -> None:
         self._blocks: list[tuple[bytes, NDArray[np.intp]]] = []
         remaining = iter(texts)
-        while block := list(islice(remaining, _BLOCK)):
+        while block := list(islice(remaining, BLOCK)):
             data = fold("".join(text.replace("\0", " ") + " \0 " for text in block))
             self._blocks.append((data, np.flatnonzero(np.frombuffer(data, np.uint8) == 0)))
-        self.size = size or sum(len(ends) for _, ends in self._blocks)
+        self.size = sum(len(ends) for _, ends in self._blocks)
 
-    def find(self, term: Term) -> list[NDArray[np.intp]]:
-        """For each occurrence, the index of the text that holds it."""
-        return [
-            np.searchsorted(ends, offsets) + number * _BLOCK
-            for number, (data, ends) in enumerate(self._blocks)
-            if (offsets := term.find(data))
-        ]
+    def find(self, term: Term) -> Iterator[Places]:
+        """Its occurrences, a block at a time."""
+        for number, (data, ends) in enumerate(self._blocks):
+            if offsets := term.find(data):
+                yield ((np.searchsorted(ends, offsets) + number * BLOCK) << _ROOM) + offsets
+
+    def words(self) -> Iterator[list[bytes]]:
+        """Each text's content words, but for numbers."""
+        for data, _ in self._blocks:
+            for text in data.split(b"\0")[:-1]:
+                yield [w for w in text.split() if not (w.isdigit() or w.decode() in _STOP)]
 
 
-def holders(term: Term, parts: Sequence[Folded]) -> NDArray[np.int32]:
-    """For each occurrence of the term, the index of its text among those of all the parts."""
-    hits, total = [np.empty(0, np.intp)], 0
+def places(term: Term, parts: Sequence[Folded]) -> Places:
+    """Its occurrences in the texts of all the parts, numbered through."""
+    hits, total = [np.empty(0, np.int64)], 0
     for part in parts:
-        hits += [found + total for found in part.find(term)]
+        hits += [found + (total << _ROOM) for found in part.find(term)]
         total += part.size
-    return np.concatenate(hits, dtype=np.int32)
+    return np.concatenate(hits)
+
+
+def holders(found: Places) -> NDArray[np.int64]:
+    """For each place, the index of its text."""
+    return found >> _ROOM
 
 
 def rarity(counts: NDArray[np.float32]) -> float:

@@ -12,10 +12,10 @@ from periscope.documents.corpus import Corpus
 from periscope.documents.document import Document
 from periscope.engines.protocol import CHARACTERS_PER_TOKEN, Embedder, Report
 from periscope.search.prober import each
+from periscope.search.terms import BLOCK
 from periscope.version import EMBEDDING
 
 MAX_CHARACTERS = 64_000_000  # of one call's text; its vectors take about three times as many bytes
-_BLOCK = 2000  # chunks compared at once
 Rows = NDArray[np.void]  # a row a sentence
 Cosines = NDArray[np.float32]
 
@@ -83,8 +83,8 @@ class Vectors:
         return float(overall), float(nearest)
 
     async def match(self, words: Sequence[str], text: str) -> Cosines:
-        """For each of a question's words, its cosine with the nearest word of the text."""
-        content = key(self.identity, "match", words, text)
+        """As `Embedder.match`."""
+        content = key(self.identity, "words, then whole", words, text)
         if stored := self._cache.get(content):
             return np.frombuffer(stored, np.float32)
         cosines = await self._embedder.match(words, text)
@@ -96,7 +96,7 @@ class Vectors:
         parts = []
         for source in corpus.sources:
             rows = self._whole[source.document]
-            blocks = np.searchsorted(rows["chunk"], range(_BLOCK, rows["chunk"][-1] + 1, _BLOCK))
+            blocks = np.searchsorted(rows["chunk"], range(BLOCK, rows["chunk"][-1] + 1, BLOCK))
             parts += [_cosines(block, question) for block in np.split(rows, blocks)]
         return [*map(np.concatenate, zip(*parts, strict=True))]
 

@@ -52,9 +52,10 @@ def parser() -> argparse.ArgumentParser:
     rank = asking("rank", "rank_documents", "rank files by relevance", "query")
     answer = asking("answer", "answer_choice", "choose between options")
     probe = asking("probe", "probe_document", "read everything and draw the evidence map")
-    for sub in (locate, rank):
-        sub.add_argument("-k", "--top-k", type=int, metavar="N", help="how many to show")
     many: dict[str, Any] = {"action": "append", "metavar": "TEXT"}
+    for sub in (locate, rank):
+        sub.add_argument("--also", help="another wording that the text may use; repeat it", **many)
+        sub.add_argument("-k", "--top-k", type=int, metavar="N", help="how many to show")
     for sub in (answer, probe):
         sub.add_argument("-o", "--option", dest="options", help="an answer; repeat it", **many)
     probe.add_argument(

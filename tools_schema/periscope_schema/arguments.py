@@ -9,6 +9,10 @@ Effort = Annotated[
     Literal["auto", "full", "paper"],
     Field(description="auto: likely places first. full: all the text. paper: slow baseline"),
 ]
+Also = Annotated[
+    list[str],
+    Field(description="Phrases the text may use instead: synonyms, a likely title or answer"),
+]
 TopK = Annotated[int, Field(ge=1, le=1000)]
 MaxTokens = Annotated[int, Field(ge=200, description="Reply budget")]
 WaitSeconds = Annotated[float, Field(ge=0, le=3600, description="Then a partial reply")]
@@ -35,6 +39,7 @@ class ProbeDocument(Arguments):
 class LocateEvidence(Arguments):
     paths: Paths
     question: str = Field(description="One specific question, in the text's language")
+    also: Also = Field([])
     top_k: TopK = 5
     effort: Effort = "auto"
     max_tokens: MaxTokens = MAX_TOKENS
@@ -44,6 +49,7 @@ class LocateEvidence(Arguments):
 class RankDocuments(Arguments):
     paths: Paths
     query: str
+    also: Also = Field([])
     top_k: TopK = 10
     effort: Effort = "auto"
     max_tokens: MaxTokens = MAX_TOKENS

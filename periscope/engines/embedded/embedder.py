@@ -70,13 +70,15 @@ def _match(
     words: Sequence[str], text: str, tokenizer: Tokenizer, model: Any
 ) -> NDArray[np.float32]:
     asked = tokenizer.encode(list(words), is_pretokenized=True)
-    question = np.concatenate([piece[1:-1] for piece in _in_context(asked.ids, model)])
+    pieces = _in_context(asked.ids, model)
+    question = np.concatenate([piece[1:-1] for piece in pieces])
     passage = np.concatenate(_in_context(tokenizer.encode(text).ids, model))
     # Not `@`, which would start threads of its own beside the model's.
     cosines = np.einsum("qd,pd->qp", _unit(question), _unit(passage)).max(axis=1)
     owners = np.array(asked.word_ids[1:-1], int)
     totals, tokens = (np.bincount(owners, each, len(words)) for each in (cosines, None))
-    return np.asarray(totals / np.maximum(tokens, 1), np.float32)
+    wholes = _unit(np.stack([np.concatenate(pieces).sum(axis=0), passage.sum(axis=0)]))
+    return np.array([*(totals / np.maximum(tokens, 1)), wholes.prod(axis=0).sum()], np.float32)
 
 
 def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -9,10 +9,9 @@ from periscope.documents.corpus import Corpus
 from periscope.engines.protocol import Report
 from periscope.search.state import Signal, State
 
-_REACH = 6  # chunks on either side: about a page
-_DECAY = 2.0  # chunks over which a neighbour's weight falls by e
-_DISTANCES = np.abs(np.arange(-_REACH, _REACH + 1))
-_KERNEL = np.exp(-_DISTANCES / _DECAY) * (_DISTANCES > 0)
+REACH = 8  # chunks on either side: a page or two
+_DISTANCES = np.abs(np.arange(-REACH, REACH + 1))
+_KERNEL = (_DISTANCES > 0) / (_DISTANCES + 1)
 
 
 class Scout(Protocol):
@@ -36,7 +35,7 @@ class Scout(Protocol):
 
 def nearby(values: Signal, corpus: Corpus) -> Signal:
     """A weighted mean of each chunk's neighbours in the same document: a topic outlasts a chunk."""
-    spaced = np.arange(len(values)) + corpus.owner * _REACH
+    spaced = np.arange(len(values)) + corpus.owner * REACH
     laid = np.zeros(spaced[-1] + 1)
     laid[spaced] = values
-    return np.asarray(np.convolve(laid, _KERNEL / _KERNEL.sum())[spaced + _REACH], np.float32)
+    return np.asarray(np.convolve(laid, _KERNEL / _KERNEL.sum())[spaced + REACH], np.float32)

@@ -59,7 +59,7 @@ class Meaning:
         self.unread = 0
         for state in states:
             if not state.words_only:
-                question = await vectors.question(state.question.text)
+                question = await vectors.question(state.mentions.gist)
                 cosines = await anyio.to_thread.run_sync(vectors.of_corpus, corpus, question)
                 topic, nearest = (each - each.mean() for each in cosines)
                 state.add(

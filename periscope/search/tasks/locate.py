@@ -1,14 +1,16 @@
 """The best passages for one question. The other tasks change what they need of this one."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from periscope.method.readouts import locate
+from periscope.method.readouts import Scores, locate
 from periscope.search import verdict
 from periscope.search.findings import Findings, Hit
 from periscope.search.leads import Lead
+from periscope.search.order import ordered
 from periscope.search.passages import tightened
 from periscope.search.state import Mask, State
 
@@ -25,16 +27,17 @@ class Locate:
     count: int
     options: tuple[str, ...] = ()
     readout: Readout = "locate"
+    also: tuple[str, ...] = ()
 
     def candidates(self, state: State) -> list[int]:
         """The chunks that are worth a probe of their own."""
         count = max(state.profile.candidates, self.count + SHORTLIST)
-        return [*locate(state.prior, count).tolist(), *_nearest(state)]
+        return [*_spread(state, state.prior, count), *_put_forward(state)]
 
     def shortlist(self, state: State) -> list[int]:
         """Those that are worth a close look, of the chunks read alone."""
-        best = locate(state.first_look(), max(SHORTLIST, self.count + FEW)).tolist()
-        return [*best, *locate(state.judged(), FEW).tolist(), *_nearest(state)]
+        best = _spread(state, state.first_look(), max(SHORTLIST, self.count + FEW))
+        return [*best, *locate(state.judged(), FEW).tolist(), *_put_forward(state)]
 
     def is_done(self, state: State, bar: float) -> bool:
         """Whether it has evidence with log-odds above `bar`."""
@@ -57,18 +60,24 @@ class Locate:
         return Findings(hits, verdict.Facts(state.coverage(), state.mentions.missing))
 
     def ranked(self, state: State) -> list[Lead]:
-        """The leads, each lowered if its file has a better one, so that other files are seen."""
-        if len(state.corpus.sources) == 1:
-            return list(state.leads)
-        seen, leads = set[int](), []
-        for lead in state.leads:
-            owner = int(state.corpus.owner[lead.chunk])
-            leads.append(replace(lead, score=lead.score - state.profile.repeat * (owner in seen)))
-            seen.add(owner)
-        return sorted(leads, key=lambda lead: -lead.score)
+        """The leads that are shown, in order."""
+        return ordered(state, self.count)
 
 
-def _nearest(state: State) -> list[int]:
-    if "nearest" not in state.signals:
-        return []
-    return [int(chunk) for chunk in locate(state.signals["nearest"].astype(float), FEW)]
+def _spread(state: State, scores: Scores, count: int) -> list[int]:
+    """The best chunks, each lowered by how many better ones its file has."""
+    best = locate(scores, count * count)
+    ranks, seen = [], Counter[int]()
+    for owner in state.corpus.owner[best].tolist():
+        ranks.append(seen[owner])
+        seen[owner] += 1
+    return [int(chunk) for chunk in best[locate(scores[best] - np.log1p(ranks), count)]]
+
+
+def _put_forward(state: State) -> list[int]:
+    """The chunks with the nearest sentences, and those that the likeliest links lead to."""
+    links = sorted(state.links, key=lambda link: -link.chance(state.profile))
+    chunks = [*dict.fromkeys(link.chunk for link in links)][: 2 * FEW]
+    if "nearest" in state.signals:
+        chunks += locate(state.signals["nearest"].astype(float), FEW).tolist()
+    return chunks

@@ -1,0 +1,63 @@
+"""The numbers that choose which references to follow, and each passage after the first."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bench.fit import ranking, regressions
+from bench.fit.samples import Numbers, Sample, shares
+from periscope.search import order
+from periscope.search.profile import Weights
+from periscope.search.scouts import references
+
+NEXT = "repeat", "beside", "new", "led", "lift"
+_STEPS = 6  # passages
+_ROUNDS = 2  # each fits on the orders that the last one gave
+
+
+def link(samples: Sequence[Sample], names: Sequence[str] = references.CUES) -> Weights:
+    """On the links from evidence in the cases of two steps: does it lead to the other step?"""
+    links = [
+        (one, link)
+        for one in samples
+        for link in one.state.links
+        if one.case.task == "cover" and one.is_gold(link.source)
+    ]
+    table = np.array([[link.cues.get(name, 0) for name in names] for _, link in links])
+    truth = np.array([bool(one.gives(x.chunk) - one.gives(x.source)) for one, x in links])
+    weights, base = regressions.logistic(table, truth, shares([one for one, _ in links]))
+    base += np.log(truth.mean() / (1 - truth.mean()))
+    return dict(zip(names, weights.tolist(), strict=True)) | {"base": base}
+
+
+def next_passage(
+    samples: Sequence[Sample], numbers: Numbers, names: Sequence[str] = NEXT
+) -> Weights:
+    """The weights under which the next passage is likeliest to be evidence not yet shown."""
+    weights: Weights = {}
+    for _ in range(_ROUNDS):
+        now = numbers | {"next": weights}
+        steps = [(n, step) for n, one in enumerate(samples) for step in _steps(one, now, names)]
+        cases = [n for n, _ in steps]
+        own = shares(samples)[cases] / np.sqrt(np.bincount(cases)[cases])
+        cues, gold = zip(*(step for _, step in steps), strict=True)
+        score, *others = regressions.softmax(cues, gold, own).tolist()
+        weights = {name: weight / score for name, weight in zip(names, others, strict=True)}
+    return weights
+
+
+def _steps(
+    one: Sample, numbers: Numbers, names: Sequence[str]
+) -> Iterator[tuple[regressions.Floats, regressions.Truths]]:
+    state = ranking.rescored(one, numbers)
+    passages = order.ordered(state, _STEPS - 1)
+    for count in range(1, len(passages) + 1):
+        shown = passages[:count]
+        had = set[int]().union(*(one.gives(lead.chunk) for lead in shown))
+        rest = [lead for lead in state.leads if all(lead.chunk != x.chunk for x in shown)]
+        if any(gold := [bool(one.gives(lead.chunk) - had) for lead in rest]):
+            known = ((lead.score, order.cues(state, lead, shown)) for lead in rest)
+            yield (
+                np.array([[x, *(cues[name] for name in names)] for x, cues in known]),
+                np.array(gold),
+            )

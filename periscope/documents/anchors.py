@@ -1,0 +1,93 @@
+"""The places that other passages refer to by name, and the names that a passage uses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from periscope.documents.clauses import DIVISION, NUMBER
+from periscope.documents.corpus import per_document
+from periscope.documents.document import Document
+
+Kind = Literal["definition", "title", "clause", "term"]
+
+_MAX_WORDS = 9  # of a name
+_WORD = re.compile(r"\w+")
+_ASIDE = re.compile(r" \(.*\)$")  # as in "Mercury (planet)"
+_LABEL = re.compile(rf"(?:(?P<word>{DIVISION}|(?i:note|item))s? +|^)(?P<number>{NUMBER})")
+_MORE = re.compile(rf"(?:\(\w{{1,4}}\))*(?:,| and| or|, and|, or) (?P<number>{NUMBER})")
+_CITED = re.compile(rf"(?:\b(?P<word>{DIVISION}|(?i:note|item))s?\s+|§+ ?)(?P<number>{NUMBER})")
+_OF_THE_TEXT = "", "section", "article", "clause", "paragraph"  # one numbering has all these names
+_NAME = r"[A-Z][\w'’&/-]*+(?: (?:[a-z]{2,3} )?[A-Z\d][\w'’&/-]*+){0,6}"
+_TERM = re.compile(
+    rf"[\"“]({_NAME})[,.]?[\"”](?=\s*[):]|[^.\n\"“]{{0,40}}\b(?:means?|refers?|has|is|includes?)\b)"
+    rf"|^[^\w\n]*(?:[\d.]+ +)?({_NAME})\W? (?:shall )?means?\b",
+    re.M,
+)
+_OPENING = re.compile(r"\n\n([A-Z][\w.'’-]++(?: [A-Z][\w.'’-]*+){1,4})(?= ?\(|,? (?:is|was) )")
+
+
+class Anchor(NamedTuple):
+    """Where a name is introduced. A clause or a term holds only in its own document."""
+
+    kind: Kind
+    start: int
+    opening: int
+    """Where the name itself stands, which in code is after the doc comment."""
+    end: int
+
+
+class Use(NamedTuple):
+    """Words of a passage that may be a name, and the key of its anchors if they are."""
+
+    key: str
+    start: int
+    end: int
+
+
+@per_document
+def anchors(document: Document) -> dict[str, list[Anchor]]:
+    """By key: a definition's name as it is spelt, and any other in lower case after a space."""
+    found = defaultdict(list)
+    for key, anchor in _anchors(document):
+        found[key].append(anchor)
+    return dict(found)
+
+
+def _anchors(document: Document) -> Iterator[tuple[str, Anchor]]:
+    for part in document.outline.parts:
+        if part.kind == "definition":
+            yield part.name, Anchor("definition", part.start, part.body - 1, part.end)
+        elif (label := _LABEL.match(part.name)) and (label["word"] or label[0][0].isdigit()):
+            key = _cited(label["word"], label["number"])
+            yield key, Anchor("clause", part.start, part.start, part.end)
+        elif part.kind == "heading":
+            yield _key(_ASIDE.sub("", part.name)), Anchor("title", part.start, part.start, part.end)
+    if document.form == "prose":
+        for term in _TERM.finditer(document.text):
+            yield _key(term[1] or term[2]), Anchor("term", term.start(), *term.span())
+        for name in _OPENING.finditer(document.text):
+            yield _key(name[1]), Anchor("title", name.start(1), *name.span(1))
+
+
+def uses(text: str) -> Iterator[Use]:
+    """Each word, each run of words from a capital on, and each citation of a clause."""
+    words = list(_WORD.finditer(text))
+    for number, first in enumerate(words):
+        yield Use(first[0], *first.span())
+        for last in words[number : number + _MAX_WORDS] if first[0][0].isupper() else ():
+            yield Use(_key(text[first.start() : last.end()]), first.start(), last.end())
+    for citation in _CITED.finditer(text):
+        cited: re.Match[str] | None = citation
+        while cited:  # Sections 4, 5 and 9
+            yield Use(_cited(citation["word"], cited["number"]), citation.start(), cited.end())
+            cited = _MORE.match(text, cited.end())
+
+
+def _key(name: str) -> str:
+    return " " + " ".join(_WORD.findall(name.lower())).removesuffix("s")
+
+
+def _cited(word: str | None, number: str) -> str:
+    word = (word or "").lower()
+    return f"§{'' if word in _OF_THE_TEXT else word} {number}"

@@ -1,0 +1,54 @@
+"""What in a code base is not its source: tests, fixtures, examples, and copies of other code."""
+
+import re
+from pathlib import PurePosixPath
+
+from periscope.documents.anchors import anchors
+from periscope.documents.corpus import per_document
+from periscope.documents.document import Document
+
+_HEADER = 1000  # characters in which a generator leaves its mark
+_GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated (?:by|file|code|from)\b)")
+_ROLES = {
+    # role: the names of its folders, the marks in its files' names, the words that ask for it
+    "test": (
+        r"_*(?:\w+[-_.])?(?:tests?|specs?|fixtures?|mocks?|snapshots)_*|test-?data|e2e|\w+Tests?",
+        r"^(?:tests?[-_.]|conftest\.)|[-_.](?:tests?|spec)\.|[a-z\d](?:Tests?|Spec)\.",
+        r"test|spec\b|specs\b|fixture|mock",
+    ),
+    "example": (r"_*(?:examples?|samples?|demos?)", r"^example[-_]", r"example|sample|demo"),
+    "benchmark": (r"bench(?:es|marks?)?", r"(?i:benchmarks?)\.", r"bench"),
+    "generated": (
+        r"_*(?:generated|gen)_*",
+        r"\.(?:pb|g|gen|generated|designer|freezed)\.|_pb2|_generated\.",
+        r"generated",
+    ),
+    "vendored": (r"_?vendor(?:ed)?|third[-_]?party", r"(?!)", r"vendor|third.party"),
+}
+_IN_PATH = {role: re.compile(rf"(?:^|/)(?:{folder})/") for role, (folder, _, _) in _ROLES.items()}
+_IN_NAME = {role: re.compile(name) for role, (_, name, _) in _ROLES.items()}
+
+
+def asked_for(question: str) -> set[str]:
+    """The roles that a question names."""
+    return {
+        role
+        for role, (_, _, words) in _ROLES.items()
+        if re.search(rf"(?<![a-zA-Z])(?i:{words})|[a-z]{role.title()}", question)
+    }
+
+
+def of_file(name: str, document: Document) -> set[str]:
+    """By its path below the folder that was asked for, and its header. Source has none."""
+    path = PurePosixPath(name.replace("\\", "/"))
+    roles = {role for role, folder in _IN_PATH.items() if folder.search(str(path))}
+    if document.form == "code":
+        roles |= {role for role, mark in _IN_NAME.items() if mark.search(path.name)}
+        roles |= {"generated"} if _GENERATED.search(document.text, 0, _HEADER) else set()
+    return roles
+
+
+@per_document
+def inline_tests(document: Document) -> list[tuple[int, int]]:
+    """The ranges of the tests that stand in a source file, as Rust's `mod tests` does."""
+    return [(anchor.start, anchor.end) for anchor in anchors(document).get("tests", ())]

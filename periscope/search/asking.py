@@ -1,0 +1,37 @@
+"""What a question asks for, and what in it is to be found letter for letter."""
+
+import re
+
+from periscope.search import terms
+
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])|(?<=[。？！])")
+_QUOTED = re.compile(r"`([^`]+)`|[\"“]([^\"“”]+)[\"”]|(?<!\w)'([^']+)'(?!\w)")
+_NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*")
+_AS_IN_CODE = re.compile(r"[a-z][A-Z]|[_.:#>]")
+
+
+def gist(question: str) -> str:
+    """Its sentences that ask something, without the instructions around them.
+
+    It is the whole question if those say too little alone, as "Why is that?" does.
+    """
+    asking = " ".join(s for s in _SENTENCE_END.split(question) if s.endswith(("?", "？")))
+    return asking if len(next(terms.Folded([asking]).words())) > 2 else question
+
+
+def identifiers(question: str) -> list[str]:
+    """The words that are written as code is, are capitalised, or are the whole question."""
+    return [
+        name[0]
+        for name in _NAME.finditer(question)
+        if _AS_IN_CODE.search(name[0])
+        or (name.start() and name[0][0].isupper())
+        or name[0] == question.strip("`()?!")
+    ]
+
+
+def literals(question: str) -> list[str]:
+    """Its quotations and the names that are written as code is; and itself, as a pasted message."""
+    quoted = ["".join(groups) for groups in _QUOTED.findall(question)]
+    in_code = [name for name in identifiers(question) if _AS_IN_CODE.search(name)]
+    return [*dict.fromkeys([question, *quoted, *in_code])]

@@ -1,0 +1,86 @@
+"""The signals that take code as code: exact names, file names, and source before the rest."""
+
+import re
+from functools import lru_cache, reduce
+from itertools import pairwise
+
+import numpy as np
+
+from periscope.documents import roles
+from periscope.documents.anchors import anchors
+from periscope.documents.corpus import Corpus
+from periscope.search import asking, terms
+from periscope.search.mentions import Mentions
+from periscope.search.state import Signal
+
+SIGNALS = frozenset(("exact", "defines", "file", "aside"))
+
+_SUFFIX = re.compile(r"(?:[/\\](?:mod|index|__init__|lib|main))?\.\w+$")  # these name their folder
+_ASKS_FOR_DOCS = re.compile(r"\b(?:doc(?:s|umentation|umented)?|readme|guide|changelog)\b", re.I)
+
+
+def by_symbols(mentions: Mentions) -> dict[str, Signal]:
+    """For each chunk:
+
+    exact    the share of the question that it has letter for letter: a name, a quotation, or all
+    defines  the share of the question that is the name of something that it defines
+    file     the share of its file's own name that the question has
+    aside    in a code base, 1 for a test or the like that was not asked for, and up to ½ for docs
+    """
+    corpus = mentions.corpus
+    exact, defines = np.zeros((2, len(corpus)), np.float32)
+    for literal in asking.literals(mentions.question):
+        chunks = _verbatim(mentions, literal)
+        exact[chunks] = np.maximum(exact[chunks], mentions.share(literal))
+    for identifier in asking.identifiers(mentions.question):
+        name = re.findall(r"[\w$]+", identifier)[-1]
+        for number, source in enumerate(corpus.sources):
+            for anchor in anchors(source.document).get(name, ()):
+                chunk = corpus.chunk_at(number, anchor.opening)
+                defines[chunk] = max(defines[chunk], mentions.share(identifier))
+    return {"exact": exact, "defines": defines, "file": _file(mentions), "aside": _aside(mentions)}
+
+
+def _verbatim(mentions: Mentions, literal: str) -> list[int]:
+    if not (own := [mentions.holders(t) for t in terms.terms(literal) if t in mentions.rarity]):
+        return []
+    whole = re.compile(rf"{re.escape(literal)}(?<!\w{re.escape(literal)})(?!\w)")
+    chunks = np.unique(reduce(np.intersect1d, sorted(own, key=len))).tolist()
+    return [chunk for chunk in chunks if whole.search(mentions.corpus.text(chunk))]
+
+
+@lru_cache(maxsize=1)
+def _stems(names: tuple[str, ...]) -> list[list[bytes]]:
+    own = terms.Folded(re.split(r"[/\\]", _SUFFIX.sub("", name))[-1] for name in names)
+    return [[*map(terms.stem, words)] for words in own.words()]
+
+
+def _file(mentions: Mentions) -> Signal:
+    """File names run words together and cut them short: `threadpool`, `config`."""
+    corpus, words = mentions.corpus, terms.fold(mentions.question).split()
+    if len(corpus.sources) == 1:
+        return np.zeros(len(corpus), np.float32)
+    asked = {term.stem for term in mentions.rarity}
+    asked |= {stem[:size] for stem in asked for size in range(len(stem)) if size > 2}
+    asked |= {terms.stem(a + b) for a, b in pairwise(words)}
+    stems = _stems(tuple(source.name for source in corpus.sources))
+    shares = [sum(stem in asked for stem in own) / (len(own) or 1) for own in stems]
+    return np.array(shares, np.float32)[corpus.owner]
+
+
+def _aside(mentions: Mentions) -> Signal:
+    corpus, wanted = mentions.corpus, roles.asked_for(mentions.question)
+    is_code = np.array([source.document.form == "code" for source in corpus.sources])[corpus.owner]
+    docs = 0 if _ASKS_FOR_DOCS.search(mentions.question) else is_code.mean() / 2
+    aside = np.where(is_code, 0, docs).astype(np.float32)
+    for number in range(len(corpus.sources)) if is_code.any() else ():
+        aside[_unwanted(corpus, number, wanted)] = 1
+    return aside
+
+
+def _unwanted(corpus: Corpus, number: int, wanted: set[str]) -> list[int]:
+    source = corpus.sources[number]
+    if (own := roles.of_file(source.name, source.document)) and not own & wanted:
+        return [*range(corpus.first[number], corpus.first[number + 1])]
+    tests = [] if "test" in wanted else roles.inline_tests(source.document)
+    return [chunk for stretch in tests for chunk in corpus.chunks_in(number, *stretch)]
