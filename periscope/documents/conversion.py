@@ -12,7 +12,8 @@ from periscope.documents.blocks import Attachment, Block, Gap, Paragraph, Pictur
 from periscope.documents.exclusions import LeftOutError
 from periscope.documents.extracted import Extracted, pack, unpack
 from periscope.documents.limits import MB, check_expanded, check_nesting
-from periscope.documents.readers import compressed, text
+from periscope.documents.readers import code, compressed, text
+from periscope.documents.readers.code.definitions import Definition
 from periscope.documents.readers.text import NotTextError
 from periscope.documents.recognition import Recognition
 from periscope.documents.tidying import is_blank, label
@@ -76,9 +77,11 @@ class Conversion:
         reader = readers.reader_for(data, name)
         if reader in readers.PLAIN:
             try:
-                extracted = readers.read_plain(reader, data, name)
+                extracted = readers.read_plain("text" if reader == "code" else reader, data)
             except NotTextError as error:
                 raise _not_text(name, error) from error
+            if reader == "code":
+                extracted = code.outlined(extracted, readers.language_suffix(name), self._parse)
         else:
             if reader in readers.ZIPPED:
                 compressed.check_zip(data, self._settings)
@@ -92,6 +95,10 @@ class Conversion:
         if credentials.holds_private_key(extracted.text):
             raise LeftOutError(credentials.REASON)
         return extracted
+
+    def _parse(self, source: bytes, language: int) -> list[Definition]:
+        seconds = self._settings.convert_seconds
+        return self._worker.read("code.syntax", source, language, seconds=seconds)
 
     def _assembled(self, blocks: Sequence[Block], data: bytes, name: str, depth: int) -> Extracted:
         assembly = Assembly()

@@ -46,8 +46,11 @@ class Worker:
         self._stop()
         self._pipe.shutdown()
 
-    def read(self, reader: str, data: bytes, *more: int, seconds: float) -> list[Block]:
-        """What `read` of a module in `readers` gives. A file that fails raises UnreadableError."""
+    def read(self, reader: str, data: bytes, *more: int, seconds: float) -> list[Any]:
+        """What `read` of a module in `readers` gives: blocks, or the definitions in code.
+
+        A file that fails raises UnreadableError.
+        """
         process = self._process = self._process or _start()
         request = reader, None if data is self._sent else data, more, seconds
         self._sent = data  # so that a scan is sent once, not for each of its pages

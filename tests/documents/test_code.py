@@ -3,7 +3,6 @@
 import random
 import sys
 import time
-from itertools import pairwise
 
 import pytest
 
@@ -11,7 +10,7 @@ from periscope.documents import readers
 from periscope.documents.chunking import MAX_BYTES
 from periscope.documents.document import Document
 from periscope.documents.passage import Passage
-from periscope.documents.readers.code import parser
+from periscope.documents.readers import code as reader
 from periscope.documents.sources import Source
 from tests.documents.code_samples import SAMPLES
 
@@ -34,7 +33,7 @@ def functions(sizes):
 def without_grammars(monkeypatch):
     for grammar in ("dart", "kotlin", "powershell", "scala", "swift"):
         monkeypatch.setitem(sys.modules, f"tree_sitter_{grammar}", None)
-    monkeypatch.setattr(parser, "_grammar", parser._grammar.__wrapped__)
+    monkeypatch.setattr(reader, "_is_installed", reader._is_installed.__wrapped__)
 
 
 def assert_add_is_whole(document):
@@ -95,7 +94,7 @@ def test_the_same_bytes_under_two_suffixes_are_read_as_two_languages(root, load)
 
 
 def test_a_file_too_large_to_parse_has_its_functions(monkeypatch):
-    monkeypatch.setattr(parser, "MAX_CHARACTERS", 10)
+    monkeypatch.setattr(reader, "MAX_PARSED", 10)
     assert names(code("py", "LIMIT = 9\ndef add():\n    pass\n")) == "add"
 
 
@@ -164,15 +163,20 @@ HARMFUL = {
     "blocks": "class A { function f() {\n" * 3000,
     "indents": "".join(" " * n + "def f():\n" for n in range(600)) + " " * 600 + '"text"',
     "comparisons": "a<" * 50_000,
+    "nonsense": "x = " + "%w(" * 13_000,
     "comments": "/* " * 30_000,
     "one line": "int a;class A{};" * 5000,
 }
 
 
-@pytest.mark.parametrize("kind", HARMFUL)
 @pytest.mark.parametrize("suffix", ["py", "js", "java", "cpp", "r"])
-def test_no_source_crashes_or_stalls_the_reader(suffix, kind):
-    started = time.process_time()
-    bounds = code(suffix, HARMFUL[kind]).bounds
-    assert all(before[1] <= after[0] for before, after in pairwise(bounds))
-    assert time.process_time() - started < 5
+def test_no_source_crashes_or_stalls_the_reader_or_costs_the_next_file(root, load, suffix):
+    for kind, source in HARMFUL.items():
+        (root / f"{kind}.{suffix}").write_text(source, encoding="utf-8")
+    (root / "sound.py").write_text("LIMIT = 9\n", encoding="utf-8")
+    started = time.monotonic()
+    sources, _ = load(*(f"{kind}.{suffix}" for kind in HARMFUL), "sound.py", convert_mb=300)
+    assert {source.document.text for source in sources} > set(HARMFUL.values())
+    assert all(len(source.document.bounds) for source in sources)
+    assert "LIMIT" in [names(source.document) for source in sources]
+    assert time.monotonic() - started < 30

@@ -1,7 +1,7 @@
 """One module for each format, imported on first use.
 
 The `read` of a plain format takes bytes to `Extracted`. That of a converted one takes bytes to
-blocks, and runs in the worker.
+blocks, and runs in the worker. So does the parser of code.
 """
 
 import re

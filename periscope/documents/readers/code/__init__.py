@@ -1,19 +1,46 @@
 """Source code. Its definitions are found by a grammar if there is one, and else by a pattern."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
 
 from periscope.documents.extracted import Extracted
 from periscope.documents.readers import text
 from periscope.documents.readers.code import pattern, syntax
-from periscope.documents.readers.code.definitions import parts
-from periscope.documents.readers.code.languages import language_of
+from periscope.documents.readers.code.definitions import Definition, parts
+from periscope.documents.readers.code.languages import LANGUAGES, language_of
+from periscope.errors import UnreadableError
+
+MAX_PARSED = 2_000_000  # characters; a tree takes some 50 times its text
+
+Parse = Callable[[bytes, int], list[Definition]]
+"""`syntax.read`, wherever it is run."""
 
 
 def read(data: bytes, suffix: str = "") -> Extracted:
-    """The text, with its definitions. The suffix tells the language."""
-    plain = text.read(data)
-    language = language_of(suffix, plain.text)
-    found = syntax.definitions(plain.text, language) if language else None
+    """The text, with its definitions. It parses in this process, so the file must be trusted."""
+    return outlined(text.read(data), suffix, syntax.read)
+
+
+def outlined(plain: Extracted, suffix: str, parse: Parse) -> Extracted:
+    """A plain text as code, in the language that its suffix tells."""
+    found = _parsed(plain.text, suffix, parse)
     if found is None:
         found = pattern.definitions(plain.text)
     return replace(plain, parts=parts(plain.text, found), form="code")
+
+
+def _parsed(source: str, suffix: str, parse: Parse) -> list[Definition] | None:
+    language = language_of(suffix, source) if len(source) <= MAX_PARSED else None
+    if language is None or not _is_installed(language.module):
+        return None
+    try:
+        return parse(source.encode(), LANGUAGES.index(language))
+    except UnreadableError:
+        return None
+
+
+@cache
+def _is_installed(module: str) -> bool:
+    return find_spec(module) is not None

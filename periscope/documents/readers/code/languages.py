@@ -9,7 +9,6 @@ class Language:
     """From `types` on, each string lists types of syntax nodes."""
 
     grammar: str
-    """The module, after `tree_sitter_`."""
     suffixes: str
     types: str = ""
     """Definitions whose members are definitions too: classes, modules and the like."""
@@ -31,6 +30,11 @@ class Language:
     """Functions often hold other definitions, so their bodies are worth the walk."""
     entry: str = "language"
     """The module's function that gives the grammar."""
+
+    @property
+    def module(self) -> str:
+        """The name by which the grammar is imported."""
+        return f"tree_sitter_{self.grammar}"
 
 
 _JAVASCRIPT = Language(

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from periscope.documents.readers.code import parser, pattern
 from periscope.documents.readers.code.definitions import LONGEST_LINE, Definition
-from periscope.documents.readers.code.languages import Language
+from periscope.documents.readers.code.languages import LANGUAGES, Language
 
 _Role = Literal["type", "function", "variable", "binding", "scope", "skipped", "comment", "mark"]
 
@@ -51,16 +51,16 @@ _IMPORT = re.compile(rb"(?:require|(?:await )?import) ?[(\"']")
 _CONTINUATIONS = bytes(range(0x80, 0xC0))  # the bytes of a UTF-8 character after its first
 
 
-def definitions(source: str, language: Language) -> list[Definition] | None:
-    """In order, outer first. None if the source could not be parsed."""
-    if len(source) > parser.MAX_CHARACTERS:
-        return None
-    data = source.encode()
-    if (tree := parser.parse(data, language)) is None:
-        return None
-    found, unparsed = _walk(tree.root_node, data, language)
+def read(data: bytes, number: int) -> list[Definition]:
+    """The definitions, outer first, of UTF-8 source in `LANGUAGES[number]`.
+
+    It belongs in the worker. Python's grammar crashes at 500 levels of indentation, and others take
+    gigabytes for 40 kB of nonsense, in one step that cannot be interrupted.
+    """
+    language = LANGUAGES[number]
+    found, unparsed = _walk(parser.parse(data, language).root_node, data, language)
     found = _with_guesses(found, unparsed, data) if unparsed else found
-    return found if len(data) == len(source) else _in_characters(found, data)
+    return found if data.isascii() else _in_characters(found, data)
 
 
 @cache
