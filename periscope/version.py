@@ -13,7 +13,10 @@ _CHUNKING = [f"documents/{name}.py" for name in ("chunking", "clauses", "documen
 EMBEDDING = _digest(*_CHUNKING, "search/vectors.py")
 SEARCH = _digest(
     *_CHUNKING,
-    *(f"documents/{name}.py" for name in ("anchors", "corpus", "passage", "roles", "ruler")),
+    *(
+        f"documents/{name}.py"
+        for name in ("anchors", "corpus", "passage", "repeats", "roles", "ruler")
+    ),
     "method/*.py",
     "search/**/*.py",
     "search/*.json",

@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 
 from bench import cases
-from bench.fit import ablation, ranking, reading, verdicts
+from bench.fit import ablation, following, ranking, reading, verdicts
 from bench.fit.samples import Numbers, Sample, sample
 from bench.run import CACHE_MB
 from periscope import AsyncPeriscope
@@ -52,6 +52,7 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
         answerable = await search([case for case in located if case.gold])
         if is_default:
             known["any"]["prior"] = ranking.prior(answerable)
+            known["any"]["link"] = following.link(answerable)
             for state in (one.state for one in answerable):
                 state.profile = replace(state.profile, **known["any"])
                 state.add({})
@@ -59,7 +60,8 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
         own["guesses"] = ranking.guesses(answerable)
         own["first_look"] = ranking.first_look(answerable)
         own["lead"] = ranking.fit(answerable, ranking.LEAD, ranking.leads)
-        own["repeat"] = ranking.repeat(answerable, own)
+        own["next"] = following.next_passage(answerable, own)
+        own |= following.gaps(answerable, own)
         print(judge.name, *ablation.of_ranking(answerable, own), sep="\n  ", flush=True)
 
         samples = _judged(await search(located))

@@ -36,7 +36,8 @@ def of_ranking(samples: Sequence[Sample], numbers: Numbers) -> Iterator[str]:
         return {group: np.mean(own, axis=0) for group, own in rows.items()}
 
     yield _line("hit@1 / hit@3", whole := hits({}))
-    yield _line("without repeat", hits({"repeat": 0}), whole)
+    for cue in numbers["next"]:
+        yield _line(f"without {cue}", hits({"next": numbers["next"] | {cue: 0}}), whole)
     for cue in ranking.LEAD:
         others = ranking.fit(samples, [x for x in ranking.LEAD if x != cue], ranking.leads)
         yield _line(f"without {cue}", hits({"lead": others}), whole)

@@ -10,8 +10,9 @@ from periscope.search import order
 from periscope.search.profile import Weights
 from periscope.search.scouts import references
 
-NEXT = "repeat", "beside", "new", "led", "lift"
+NEXT = "repeat", "page", "beside", "new", "led", "lift"
 _STEPS = 6  # passages
+_IN_FULL, _AT_ALL = 0.9, 0.98  # of the evidence among five passages, the shares that are shown so
 _ROUNDS = 2  # each fits on the orders that the last one gave
 
 
@@ -24,7 +25,7 @@ def link(samples: Sequence[Sample], names: Sequence[str] = references.CUES) -> W
         if one.case.task == "cover" and one.is_gold(link.source)
     ]
     table = np.array([[link.cues.get(name, 0) for name in names] for _, link in links])
-    truth = np.array([bool(one.gives(x.chunk) - one.gives(x.source)) for one, x in links])
+    truth = np.array([bool(one.gives(x.target) - one.gives(x.source)) for one, x in links])
     weights, base = regressions.logistic(table, truth, shares([one for one, _ in links]))
     base += np.log(truth.mean() / (1 - truth.mean()))
     return dict(zip(names, weights.tolist(), strict=True)) | {"base": base}
@@ -44,6 +45,20 @@ def next_passage(
         score, *others = regressions.softmax(cues, gold, own).tolist()
         weights = {name: weight / score for name, weight in zip(names, others, strict=True)}
     return weights
+
+
+def gaps(samples: Sequence[Sample], numbers: Numbers) -> Numbers:
+    """How far below the best a lead is shown briefly, and left out: where little evidence is."""
+    found, own = [], []
+    for one, share in zip(samples, shares(samples), strict=True):
+        shown, had = order.ordered(ranking.rescored(one, numbers), _STEPS - 1), set[int]()
+        for lead in shown:
+            if one.gives(lead.chunk) - had:
+                found.append(shown[0].score - lead.score)
+                own.append(share)
+            had |= one.gives(lead.chunk)
+    brief, nothing = np.quantile(found, (_IN_FULL, _AT_ALL), weights=own, method="inverted_cdf")
+    return {"brief": float(brief), "nothing": float(nothing)}
 
 
 def _steps(

@@ -18,7 +18,10 @@ from periscope.search.scouts.words import Words
 from periscope.search.state import State
 
 FIRST_LOOK = "prior", "judge"
-LEAD = "prior", "path", "judge", "match", "meaning", "standout"
+LEAD = (
+    *"judge zoom match whole standout filed comment talk also".split(),
+    *sorted(Words.signals),
+)
 _RIVALS = 300  # chunks of a case that the prior is fitted on, the likeliest
 Rows = list[tuple[int, Mapping[str, float]]]
 """Chunks, with their cues."""

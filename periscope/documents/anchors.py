@@ -13,6 +13,7 @@ Kind = Literal["definition", "title", "clause", "term"]
 
 _MAX_WORDS = 9  # of a name
 _WORD = re.compile(r"\w+")
+_EXTENDS = re.compile(r"(?:\w+ )?(?:impl|extension)\b")  # what is defined elsewhere
 _ASIDE = re.compile(r" \(.*\)$")  # as in "Mercury (planet)"
 _LABEL = re.compile(rf"(?:(?P<word>{DIVISION}|(?i:note|item))s? +|^)(?P<number>{NUMBER})")
 _MORE = re.compile(rf"(?:\(\w{{1,4}}\))*(?:,| and| or|, and|, or) (?P<number>{NUMBER})")
@@ -57,7 +58,8 @@ def anchors(document: Document) -> dict[str, list[Anchor]]:
 def _anchors(document: Document) -> Iterator[tuple[str, Anchor]]:
     for part in document.outline.parts:
         if part.kind == "definition":
-            yield part.name, Anchor("definition", part.start, part.body - 1, part.end)
+            if not _EXTENDS.match(part.head):
+                yield part.name, Anchor("definition", part.start, part.body - 1, part.end)
         elif (label := _LABEL.match(part.name)) and (label["word"] or label[0][0].isdigit()):
             key = _cited(label["word"], label["number"])
             yield key, Anchor("clause", part.start, part.start, part.end)

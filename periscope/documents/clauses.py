@@ -10,10 +10,12 @@ from periscope.documents.tidying import label
 DIVISION = r"(?i:section|article|clause|paragraph|exhibit|schedule|annex|appendix)"
 NUMBER = r"(?:\d{1,3}(?:\.\d{1,3}){0,4}|[IVX]{1,6}|[A-Z])\b"
 
+_LOOK_BACK = 40  # characters
+_CITING = re.compile(rf"{DIVISION}s?\Z")
 _WORD = r"[A-Z][\w'’/&-]*+"
 _TITLE = rf"{_WORD}(?:[,;]? {{1,3}}(?:(?:[a-z]{{2,4}}|&) ){{0,2}}{_WORD}){{0,11}}"
 _CLAUSE = re.compile(
-    rf"(?:(?P<indent>^[ \t]{{0,40}})|(?<= ))"
+    r"(?=[\dACEPS])(?<!\S)"
     rf"(?P<label>(?P<word>{DIVISION}s? {{1,3}})?(?P<number>(?(word){NUMBER}|\d\d?(?:\.\d\d?)*))"
     r"(?(word)[.:]?|(?:\.|(?<=\.\d)|(?<=\.\d\d))))"
     r"(?=\s{1,40}(?:[-–—] +)?[A-Z\"“(])"
@@ -41,20 +43,32 @@ def with_clauses(text: str, parts: Sequence[Part]) -> list[Part]:
 
 
 def _clauses(text: str) -> Iterator[Part]:
-    """Each runs to the next that is not under it, as 5.2 is under 5."""
+    """Each runs to the next in the count that is not under it, as 5.2 is under 5."""
     still_open: list[tuple[int, Part]] = []
     last: list[int] = []
     for match in _CLAUSE.finditer(text):
-        numbers = [int(n) for n in match["number"].split(".") if n.isdigit()]
+        numbers = [int(n) for n in match["number"].split(".") if n.isdigit() and int(n)]
         # Text taken from a web page runs its clauses together. There, only the count tells them.
-        if match["indent"] is None and (match["word"] or not _is_next(last, numbers)):
+        before = text[max(match.start() - _LOOK_BACK, 0) : match.start()].rstrip(" \t")
+        is_inline = bool(before) and not before.endswith("\n")
+        if is_inline and (match["word"] or _CITING.search(before) or not _is_next(last, numbers)):
             continue
-        start, depth, last = match.start("label"), match["number"].count("."), numbers
+        start, depth = match.start("label"), max(len(numbers), 1)
+        goes_on, last = bool(match["word"]) or numbers > last, numbers
         while still_open and still_open[-1][0] >= depth:
-            yield still_open.pop()[1]._replace(end=start)
+            clause = still_open.pop()[1]._replace(end=start)
+            yield clause if goes_on else _as_the_last(text, clause)
         name = label(match[0]).rstrip(".:")
         still_open.append((depth, Part("clause", start, match.end(), len(text), name)))
-    yield from (part for _, part in still_open)
+    yield from (_as_the_last(text, clause) for _, clause in still_open)
+
+
+def _as_the_last(text: str, clause: Part) -> Part:
+    """The last item of a list ends with its paragraph, unless its title has a line to itself."""
+    end = text.find("\n\n", clause.body, clause.end)
+    return (
+        clause if end < 0 or "\n" in text[clause.start : clause.body] else clause._replace(end=end)
+    )
 
 
 def _is_next(last: list[int], numbers: list[int]) -> bool:

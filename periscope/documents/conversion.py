@@ -1,5 +1,7 @@
 """A file's bytes become text that may be shown. Slow conversions are cached."""
 
+import hashlib
+import json
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -97,8 +99,13 @@ class Conversion:
         return extracted
 
     def _parse(self, source: bytes, language: int) -> list[Definition]:
+        place = key("definitions", readers.VERSION, language, hashlib.sha256(source).hexdigest())
+        if stored := self._cache.get(place):
+            return [*map(Definition._make, json.loads(stored))]
         seconds = self._settings.convert_seconds
-        return self._worker.read("code.syntax", source, language, seconds=seconds)
+        found = self._worker.read("code.syntax", source, language, seconds=seconds)
+        self._cache.put(place, json.dumps(found).encode())
+        return found
 
     def _assembled(self, blocks: Sequence[Block], data: bytes, name: str, depth: int) -> Extracted:
         assembly = Assembly()

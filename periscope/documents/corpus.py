@@ -1,8 +1,9 @@
 """All the documents of one call, as one sequence of chunks."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
+from functools import cached_property, wraps
 from itertools import pairwise
+from pathlib import PurePath
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -72,6 +73,13 @@ class Corpus:
         )
         """The length of all the text in ruler tokens."""
 
+    @cached_property
+    def subject(self) -> str:
+        """The name of its one file, or of the folder that its first file was found under."""
+        first = self.sources[0]
+        whole = first.path if len(self.sources) == 1 else first.path.removesuffix(first.name)
+        return PurePath(whole).stem
+
     def __len__(self) -> int:
         return len(self.bounds)
 
@@ -88,6 +96,11 @@ class Corpus:
         """The chunk that holds a character of a source."""
         first, last = self.first[source : source + 2]
         return int(first + max(np.searchsorted(self.bounds[first:last, 0], offset, "right") - 1, 0))
+
+    def page(self, chunk: int) -> tuple[int, int | None]:
+        """A chunk's source, and its page if it has one."""
+        section = self.source(chunk).document.section_at(self.bounds[chunk, 0])
+        return int(self.owner[chunk]), section.page
 
     def chunks_in(self, source: int, start: int, end: int) -> range:
         """Those that hold any of a stretch of a source."""

@@ -10,7 +10,7 @@ from periscope.documents.sources import Source
 from periscope.errors import InputError
 from periscope.results import Excerpt
 
-_BYTES_PER_TOKEN = 2  # the text is sent twice, and a reply should stay under about 4 bytes a token
+_BYTES_PER_TOKEN = 4  # so that a reply of the default size stays under 8 KB
 _AROUND = 60  # tokens of a reply that are not the text or its path
 
 

@@ -3,14 +3,27 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from periscope.documents.chunking import clip, sentences
 from periscope.documents.extracted import Part
 from periscope.documents.sources import Source
 
+MAX_BYTES = 1200  # of a passage that is grown beyond its chunk
+
 _LAST_WORD = re.compile(r"(?<=\S)\s+\S{0,40}\Z")
 _LINE = re.compile(r".*\n|.+")
+_AT_A_STOP = re.compile(r"[.!?:。！？][\"'”’)\]」』）]*\Z")
+_MARGIN = 200  # characters of white space between a passage and what is beside it
 _MAX_CONTEXT = 800  # bytes; the names of a dozen columns under three headings take 500
+
+Cut = Literal["", "start", "end", "both"]
+_CUTS: dict[tuple[bool, bool], Cut] = {
+    (False, False): "",
+    (True, False): "start",
+    (False, True): "end",
+    (True, True): "both",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +47,14 @@ class Passage:
     """The text was recognised in a picture, so single characters may be wrong."""
     parts: tuple[Part, ...] = field(default=(), repr=False, compare=False)
     """Those that it touches, from which a shortened passage takes its context."""
+    cut: Cut = ""
+    """The side on which a sentence, row, clause or definition goes on beyond the text."""
+    via: str = ""
+    """The name that led here from an earlier passage, as in `"Section 5.2", from passage 1`."""
+    count: int | None = None
+    """Where it stands for repeats: how often the file has it, in a log with any numbers."""
+    last_line: int | None = None
+    """The line of the last of those."""
 
     @classmethod
     def at(
@@ -57,6 +78,7 @@ class Passage:
             _context(parts, start, end, section.location),
             section.ocr,
             parts,
+            _CUTS[_divides(document.text, start, 0, parts), _divides(document.text, end, 0, parts)],
         )
 
     def part(self, start: int, end: int) -> "Passage":
@@ -64,8 +86,14 @@ class Passage:
         text = self.text[start:end]
         line = self.start_line + self.text.count("\n", 0, start)
         first, last = self.start_char + start, self.start_char + start + len(text)
+        before, after = self.cut in ("start", "both"), self.cut in ("end", "both")
+        if self.text[:start].strip():
+            before = _divides(self.text, start, self.start_char, self.parts)
+        if self.text[end:].strip():
+            after = _divides(self.text, end, self.start_char, self.parts)
         return replace(
             self,
+            cut=_CUTS[before, after],
             text=text,
             start_line=line,
             end_line=line + text.count("\n", 0, -1),
@@ -108,6 +136,19 @@ class Passage:
         return self.part(start, end).stripped()
 
 
+def _divides(text: str, at: int, base: int, parts: Sequence[Part]) -> bool:
+    """Whether an offset is within something that is read as one. The text starts at `base`."""
+    before, after = text[max(at - _MARGIN, 0) : at], text[at : at + _MARGIN]
+    if not (before.strip() and after.strip()):
+        return False
+    low, high = at - len(before) + len(before.rstrip()), at + len(after) - len(after.lstrip())
+    units = [(p.start - base, p.end - base) for p in parts if p.kind in ("clause", "definition")]
+    if any(low <= edge <= high for unit in units for edge in unit):
+        return False
+    in_sentence = "\n" not in text[low:high] and not _AT_A_STOP.search(before.rstrip())
+    return in_sentence or any(start < at < end for start, end in units)
+
+
 def _context(parts: Sequence[Part], start: int, end: int, location: str) -> str:
     lines: list[str] = []
     for part in parts:
@@ -115,7 +156,7 @@ def _context(parts: Sequence[Part], start: int, end: int, location: str) -> str:
             continue
         is_over_most = part.start < start and part.end > (start + end) / 2
         if part.kind in ("heading", "clause") and is_over_most and part.name not in location:
-            lines.append(part.name)
+            lines += [] if part.name.isdigit() else [part.name]  # which may be a mere list's
         if part.kind == "table" and part.start <= start and part.name not in location:
             lines = [line for line in lines if line not in part.name] + [part.name]
         # A doc comment comes before its signature, whose line feed a passage may lack.

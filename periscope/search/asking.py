@@ -1,6 +1,7 @@
 """What a question asks for, and what in it is to be found letter for letter."""
 
 import re
+from itertools import pairwise
 
 from periscope.search import terms
 
@@ -19,6 +20,13 @@ def gist(question: str) -> str:
     return asking if len(next(terms.Folded([asking]).words())) > 2 else question
 
 
+def of_the_whole(question: str, subject: str) -> list[terms.Term]:
+    """Its words that name the whole file or folder, as a company's name does its report."""
+    [named], [words] = (terms.Folded([text]).words() for text in (subject, question))
+    runs = (*zip(words), *pairwise(words))
+    return terms.terms(" ".join(w.decode() for run in runs if b"".join(run) in named for w in run))
+
+
 def identifiers(question: str) -> list[str]:
     """The words that are written as code is, are capitalised, or are the whole question."""
     return [
@@ -31,7 +39,7 @@ def identifiers(question: str) -> list[str]:
 
 
 def literals(question: str) -> list[str]:
-    """Its quotations and the names that are written as code is; and itself, as a pasted message."""
+    """Its quotations and the names that are written as code is."""
     quoted = ["".join(groups) for groups in _QUOTED.findall(question)]
     in_code = [name for name in identifiers(question) if _AS_IN_CODE.search(name)]
-    return [*dict.fromkeys([question, *quoted, *in_code])]
+    return [*dict.fromkeys([*quoted, *in_code])]

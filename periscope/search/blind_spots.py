@@ -6,7 +6,7 @@ import numpy as np
 
 from periscope.documents.corpus import per_document
 from periscope.documents.document import Document
-from periscope.search.leads import Lead
+from periscope.search.leads import SPOKEN, Lead
 from periscope.search.state import State
 
 # Each of these was set by reading the tuning cases. `bench.fit` prints what each rule is worth.
@@ -18,7 +18,6 @@ _PLAIN_SHARE = 0.9  # of the words of prose. Contracts have 0.95, speech 0.8 and
 _PLAIN_LENGTH = 4.9  # letters in its mean word. Stories and novels have about 4, contracts over 5.
 
 _PLAIN_WORD = re.compile(r"(?<!\S)[\"'“‘(_*]*([^\W\d_]+)(?:['’-][^\W\d_]+)*[.,;:!?\"'”’)_*]*(?!\S)")
-_LABELLED_LINE = re.compile(r"^[^\n:]{1,40}: .*", re.MULTILINE)
 _ASKS_A_FACT = re.compile(r"(\S+ ){0,2}(wh(at|o|om|ose|en|ere|ich|y)|how)\b[^?]*\??", re.IGNORECASE)
 
 
@@ -69,5 +68,5 @@ def _is_plain_prose(document: Document) -> bool:
     text, words = document.text, _PLAIN_WORD.findall(document.text)
     plain = len(words) >= _PLAIN_SHARE * len(text.split())
     short = sum(map(len, words)) <= _PLAIN_LENGTH * len(words)
-    labelled = 2 * sum(map(len, _LABELLED_LINE.findall(text))) > len(text)
+    labelled = 2 * sum(map(len, SPOKEN.findall(text))) > len(text)
     return plain and short and not labelled and document.form == "prose"

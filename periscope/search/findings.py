@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from periscope.search.verdict import Facts
 
 
 class Hit(NamedTuple):
-    """A chunk, or the part of it that matters. Offsets are within the chunk."""
+    """A chunk, or the stretch in and around it that matters. Offsets are from the chunk's start."""
 
     chunk: int
     score: float
@@ -26,13 +26,19 @@ class Hit(NamedTuple):
     end: int = 0
     """0 for the chunk's end."""
     focus: int = 0
+    via: str = ""
+    occurrences: int | None = None
+    last_line: int | None = None
 
     def passage(self, corpus: Corpus) -> Passage:
         """Its text and place."""
         low, high = corpus.bounds[self.chunk].tolist()
         end = low + self.end if self.end else high
         source = corpus.source(self.chunk)
-        return Passage.at(source, low + self.start, end, self.score, low + self.focus).stripped()
+        passage = Passage.at(source, low + self.start, end, self.score, low + self.focus)
+        return replace(
+            passage.stripped(), via=self.via, count=self.occurrences, last_line=self.last_line
+        )
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """A close look at the best chunks: sentence by sentence, and by meaning."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import exp
+
+import numpy as np
 
 from periscope.documents.chunking import sentences
 from periscope.method.readouts import log_odds
+from periscope.search import terms
 from periscope.search.prober import Prober, each
 from periscope.search.profile import Profile, weighted_sum
 from periscope.search.state import State
@@ -13,23 +16,25 @@ from periscope.search.terms import Term
 from periscope.search.vectors import Vectors
 
 CLOSE_CUES = "zoom", "meaning", "sentence", "standout", "match", "whole"
+_COMMENT = re.compile(r"^[ \t]*(?://|#(?![\w\[])|/?\*|--).*", re.M)
+SPOKEN = re.compile(r"^[^\n:]{1,40}: .*", re.M)
 _USUAL_GAP = 0.1  # between the cosine of a chunk's nearest sentence and its own
 
 
 @dataclass(frozen=True)
 class Link:
-    """At offset `at`, chunk `source` uses a name that `chunk` explains at `opening` in its file."""
+    """A name that one chunk uses and another explains. Offsets are in each one's own document."""
 
-    source: int
-    at: int
     name: str
-    chunk: int
-    opening: int
+    source: int
+    used: int
+    target: int
+    explained: int
     cues: Mapping[str, float]
 
-    def chance(self, profile: Profile) -> float:
-        """That it leads to evidence, if it starts from some."""
-        return 1 / (1 + exp(-weighted_sum(self.cues, profile.link)))
+    def likelihood(self, profile: Profile) -> float:
+        """The log of the chance that it leads to evidence, if it starts from some."""
+        return float(-np.logaddexp(0, -weighted_sum(self.cues, profile.link)))
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,9 @@ class Lead:
     standout  how unusually far that is above the chunk's: an aside that says the thing
     match     the mean of its `matches`, the rarer words counting for more
     whole     its cosine with the question when it is embedded in one piece, under its context
+    filed     that of its file's name, among several files
+    comment   the share of it that is comments, in code
+    talk      its `nearby`, if it is speech: a meeting stays on a subject for pages
     """
 
     chunk: int
@@ -56,11 +64,6 @@ class Lead:
     link: Link | None = None
     """Once the leads are in order: the one that leads here from an earlier lead."""
 
-    def nearness(self, text: str, offset: int) -> float:
-        """How far the judge scores the sentence at an offset of its text below the best one."""
-        marks = zip(sentences(text), self.judged, strict=False)
-        return next((mark - max(self.judged) for (_, end), mark in marks if offset < end), 0)
-
 
 async def weighed(
     state: State, chunks: Sequence[int], judge: Prober, vectors: Vectors
@@ -74,8 +77,12 @@ async def weighed(
 
     async def look(chunk: int) -> None:
         text, judged, matches = state.corpus.text(chunk), list[float](), list[float]()
-        framed = state.corpus.framed(chunk)
+        source, framed = state.corpus.source(chunk), state.corpus.framed(chunk)
         cues = {name: float(values[chunk]) for name, values in known.items()}
+        form = source.document.form
+        cues["comment"] = _share(_COMMENT, text) if form == "code" else 0
+        is_speech = form == "prose" and 2 * _share(SPOKEN, text) > 1
+        cues["talk"] = cues.get("nearby", 0) * is_speech
         if state.foreign[chunk]:
             cues |= {cue: weighted_sum(cues, profile.guesses[cue]) for cue in CLOSE_CUES}
         else:
@@ -84,7 +91,10 @@ async def weighed(
                 cues["standout"] = max(cues["sentence"] - cues["meaning"] - _USUAL_GAP, 0)
                 *matches, cues["whole"] = (await vectors.match(mentions.words, framed)).tolist()
                 cues["match"] = float(mentions.shares @ matches)
-            if not profile.generative:
+                if len(state.corpus.sources) > 1:
+                    name = terms.fold(source.name.rpartition(".")[0] or source.name).decode()
+                    cues["filed"] = float(question @ await vectors.question(name))
+            if not profile.generative and form != "code":  # where a sentence says little alone
                 for start, end in sentences(text):
                     [logprobs] = await judge.ask(text[start:end].strip(), [state.question])
                     judged.append(float(log_odds(logprobs)[0]))
@@ -95,3 +105,7 @@ async def weighed(
 
     await each(chunks, look, judge.card.in_flight)
     return tuple(sorted((leads[chunk] for chunk in chunks), key=lambda lead: -lead.score))
+
+
+def _share(lines: re.Pattern[str], text: str) -> float:
+    return sum(map(len, lines.findall(text))) / len(text)

@@ -16,6 +16,7 @@ _SPELLED = re.compile(r"(?P<opens>(?:^|(?<=[.?!:]\s))\W*)?(?P<word>\w(?:[\w.,&'â
 _WORD_OR_MARK = re.compile(r"\w+|\S")
 _POSSESSIVE = re.compile(r"['â€™]s$")
 _NUMBER = re.compile(r"\d\d+")
+_OF_THE_WHOLE = 0.2  # of a word's weight, if it names the whole text and so no place in it
 _BETWEEN = 10  # bytes from a stem to the next word of a phrase: an ending, and "of" or "and"
 # Words that frame a question, and say nothing of its subject.
 _FRAME = frozenset(
@@ -58,6 +59,8 @@ class Mentions:
             self._look_up(_POSSESSIVE.sub("", match["word"]), opens=match["opens"] is not None)
         self.rarity = {t: t.weight * terms.rarity(self.counts(t)) for t in self.places}
         """Each term's weight in this text."""
+        for term in asking.of_the_whole(question, corpus.subject):
+            self.rarity[term] *= _OF_THE_WHOLE
         self.gist = asking.gist(question)
         asked = terms.terms(f"{self.gist} {' '.join(_NUMBER.findall(self.gist))}")
         known = {term: self.rarity[term] for term in asked if term in self.rarity}

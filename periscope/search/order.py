@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from math import exp, inf
 
 from periscope.search.leads import Lead, Link
@@ -25,26 +26,33 @@ def cues(state: State, lead: Lead, shown: Sequence[Lead]) -> Mapping[str, float]
     """What a lead has to do with those that are shown already:
 
     repeat  1 if its file has one of them, among several files
+    page    1 if its page has
     beside  how near it is to one, falling by e over a page or so
     new     the share of the question, and of `also`, that it has and they lack
-    led     the chance that a link from one of them leads to evidence here
-    lift    that chance, times how far it scores below them
+    led     1 if a link leads here from one of them, in which case it is no mere repeat
+    lift    how much higher that link's start and likelihood would score it
     """
-    owner = state.corpus.owner
-    gaps = [abs(x.chunk - lead.chunk) for x in shown if owner[x.chunk] == owner[lead.chunk]]
+    corpus, link = state.corpus, _link(state, lead, shown)
+    page, others = corpus.page(lead.chunk), [] if link else [x.chunk for x in shown]
+    gaps = [abs(chunk - lead.chunk) for chunk in others if corpus.owner[chunk] == page[0]]
     had = set[object]().union(*(x.words for x in shown))
-    link = _link(state, lead, shown)
-    led = link.chance(state.profile) if link else 0
     return {
         "repeat": float(bool(gaps) and len(state.corpus.sources) > 1),
+        "page": float(page[1] is not None and page in map(corpus.page, others)),
         "beside": exp(-min(gaps, default=inf) / REACH),
         "new": sum(share for term, share in lead.words.items() if term not in had),
-        "led": led,
-        "lift": led * max(shown[0].score - lead.score, 0),
+        "led": float(link is not None),
+        "lift": max(promise(state, link) - lead.score, 0) if link else 0,
     }
+
+
+def promise(state: State, link: Link) -> float:
+    """The score of the lead that a link starts from, less what its likelihood takes off."""
+    scores = (lead.score for lead in state.leads if lead.chunk == link.source)
+    return next(scores, -inf) + link.likelihood(state.profile)
 
 
 def _link(state: State, lead: Lead, shown: Sequence[Lead]) -> Link | None:
     sources = {x.chunk for x in shown}
-    links = (x for x in state.links if x.chunk == lead.chunk and x.source in sources)
-    return max(links, key=lambda link: link.chance(state.profile), default=None)
+    links = (x for x in state.links if x.target == lead.chunk and x.source in sources)
+    return max(links, key=partial(promise, state), default=None)

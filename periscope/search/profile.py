@@ -16,8 +16,9 @@ FILE = Path(__file__).with_name("profiles.json")
 # For a judge that has not been measured. Its score is taken as the log-odds that it claims to be.
 _TIE_BREAK = 0.1  # so that words and rows only settle what the judge finds close
 _SURE = 1.0  # log-odds at which the rest need not be read
+FAR = 5.0  # log-odds between what matters and what does not
 _JUDGE_DECIDES = {"judge": 1, "prior": _TIE_BREAK, "row": _TIE_BREAK}
-_JUDGE_DECIDES |= {"exact": 2, "defines": 2, "aside": -2}  # which no judge can know
+_JUDGE_DECIDES |= {"pasted": FAR, "defines": FAR, "aside": -FAR / 2}  # which no judge can know
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Profile:
     """Ranks the shortlist."""
     next: Weights = field(default_factory=lambda: {"lift": 1})
     """Added to a lead's score once others are shown: see `order.cues`."""
+    brief: float = FAR
+    """A lead this far below the best is shown by its best sentence alone."""
+    nothing: float = 2 * FAR
+    """One this far below may be left out."""
     document: float = _TIE_BREAK
     """The weight of a document's own BM25 in a ranking."""
     answered: Weights = field(default_factory=lambda: {"best": 1})

@@ -7,6 +7,7 @@ import anyio
 
 from periscope.cache import key
 from periscope.engines.protocol import Question
+from periscope.search.asking import of_the_whole
 from periscope.search.context import Context
 from periscope.search.findings import Findings
 from periscope.search.loop import search
@@ -76,7 +77,8 @@ def keys(context: Context, questions: Sequence[str], task: Task) -> list[bytes]:
         (card.identity, card.window, context.effort, repr(task), repr(context.profile)),
         context.vectors.identity if context.profile.embeds else "",
     )
-    return [key(shared.hex(), question) for question in questions]
+    subject = context.corpus.subject
+    return [key(shared.hex(), q, repr(of_the_whole(q, subject))) for q in questions]
 
 
 async def findings_for(

@@ -34,7 +34,7 @@ _ASCII_FOLD = bytes.maketrans(
     (ascii_uppercase + _SEPARATORS).encode(), (ascii_lowercase + " " * len(_SEPARATORS)).encode()
 )
 BLOCK = 2048  # chunks that are worked on at once
-_ROOM = 32  # bits of a place that hold the offset within its text
+_ROOM = np.iinfo(np.int64).bits // 2  # bits of a place that hold the offset within its text
 _REMEMBERED = 65_536  # words
 
 

@@ -15,7 +15,7 @@ _WORDS_ONLY = (
     "This model reads English only, so it could not judge these and other passages may exist: "
     f"check them, and {_OTHER_MODEL}"
 )
-_UNREAD = 'Only the likely places were read, so other passages may exist: effort="full" reads all.'
+_UNREAD = 'Nothing in the likely places, but other passages may exist: effort="full" reads all.'
 _UNSURE = "Nothing is clearly evidence: check these leads, or reword the question."
 _VISIBLE = 0.1  # the least that a reply, which rounds scores, shows as other than zero
 
@@ -62,7 +62,7 @@ def cues(state: State, leads: Sequence[Lead]) -> dict[str, float]:
     best  the judge's highest score for a lead or a sentence of one
     name  1 if a name or a number in the question occurs nowhere
     """
-    highest = {name: max(lead.cues[name] for lead in leads) for name in leads[0].cues}
+    highest = {name: max(x.cues[name] for x in leads if name in x.cues) for name in leads[0].cues}
     best = max(lead.cues["judge"] + lead.cues.get("zoom", 0) for lead in leads)
     return highest | {"best": best, "name": float(bool(state.mentions.missing_names))}
 
@@ -103,7 +103,7 @@ def decide(facts: Facts, profile: Profile) -> Ruling:
         (likely, "found", caveat(facts)),
         (facts.seconds_to_finish, "undetermined", caveat(facts)),
         (not unlikely or facts.scattered, "undetermined", _UNSURE),
-        (facts.coverage < 1, "undetermined", f"Nothing is clearly evidence. {_UNREAD}"),
+        (facts.coverage < 1, "undetermined", _UNREAD),
         (facts.changed, "undetermined", ""),
         (facts.skipped, "undetermined", "Nothing in what was read, but see what was skipped."),
         (facts.foreign, "undetermined", _not_english(facts.foreign)),
@@ -115,7 +115,7 @@ def decide(facts: Facts, profile: Profile) -> Ruling:
 
 
 def caveat(facts: Facts) -> str:
-    """What blind_spots any result of this search, with or without a verdict."""
+    """What limits any result of this search. That not all was read, `coverage` says."""
     if facts.words_only:
         return _WORDS_ONLY
     if facts.seconds_to_finish:
@@ -124,7 +124,7 @@ def caveat(facts: Facts) -> str:
             f"everything takes about {facts.seconds_to_finish:,.0f} s, so narrow "
             '`paths`, reword, or use effort="full".'
         )
-    return _UNREAD if facts.coverage < 1 else ""
+    return ""
 
 
 def _shown(verdict: Verdict, margin: float, profile: Profile) -> float:

@@ -13,8 +13,8 @@ from periscope.results import Judged, Result
 from periscope_schema import Tool, replies
 from periscope_server.rendering import render
 
-# Text and structured content together. At the default budget this keeps a reply under the 8 KB at
-# which VS Code moves it into a file.
+# Of the text or the structured content, as a client shows the model one of them. At the default
+# budget this keeps a reply under the 8 KB at which VS Code moves it into a file.
 _BYTES_PER_TOKEN = 4.3
 _SHORTEST, _LONGEST = 100, 1 << 14  # bytes of a passage's text
 _LISTED_SKIPS = 6
@@ -47,7 +47,7 @@ def fit(tool: Tool, result: Result, max_tokens: int) -> replies.Reply:
 
     def too_big(reply: replies.Reply) -> bool:
         data, text = json.dumps(structured(reply), ensure_ascii=False), render(reply)
-        size = len(data.encode()) + len(json.dumps(text, ensure_ascii=False).encode())
+        size = max(len(data.encode()), len(text.encode()))
         return size > max_tokens * _BYTES_PER_TOKEN or ruler.count(data) > max_tokens
 
     whole = reply(entries, _LONGEST * entries)
@@ -100,24 +100,22 @@ def _cut(result: Judged, count: int, size: int) -> Judged:
 
 
 def summarise(skipped: Sequence[Skipped], listed: int) -> tuple[Skipped, ...]:
-    """At most `listed` entries that account for every path, what is unreadable first."""
-    ordered = sorted(skipped, key=lambda item: not item.unreadable)
-    if len(ordered) <= listed:
-        return tuple(ordered)
-    by_reason = defaultdict(list)
-    for item in ordered:
-        by_reason[item.reason].append(item)
-    groups = list(by_reason.values())
-    if len(groups) > listed:
-        groups[listed - 1 :] = [[item for group in groups[listed - 1 :] for item in group]]
+    """At most `listed` entries that account for every path. What hides no text shares the last."""
+    groups = [[item] for item in skipped if item.unreadable]
+    left_out = [item for item in skipped if not item.unreadable]
+    room = max(listed - bool(left_out), 1)
+    if len(groups) > room:
+        by_reason = defaultdict(list)
+        for [item] in groups:
+            by_reason[item.reason].append(item)
+        groups = list(by_reason.values())
+        groups[room - 1 :] = [[item for group in groups[room - 1 :] for item in group]]
 
     def entry(group: list[Skipped]) -> Skipped:
         first, others = group[0], len(group) - 1
-        why = "for the same reason" if group[-1].reason == first.reason else "for various reasons"
-        return (
-            replace(first, reason=f"{first.reason} (and {others:,} more, {why})")
-            if others
-            else first
-        )
+        why = "for various reasons" if first.unreadable else "left out by design"
+        why = "for the same reason" if len({item.reason for item in group}) == 1 else why
+        more = f" (and {others:,} more, {why})" if others else ""
+        return replace(first, reason=first.reason + more)
 
-    return tuple(map(entry, groups))
+    return tuple(entry(group) for group in (*groups, left_out) if group)

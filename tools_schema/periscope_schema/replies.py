@@ -39,10 +39,21 @@ class Place(Part):
 
 class Peak(Place):
     score: Score = Field(description="Higher is better; compare within one reply only")
+    via: Words = Field(
+        None,
+        description="The name that led here, from an earlier passage or its clause or function",
+    )
+    count: int | None = Field(
+        None, description="For repeats: how often the file has it; in a log, with any numbers"
+    )
+    last_line: int | None = Field(None, description="Of the last of those")
 
 
 class Passage(Peak):
     context: Context = None
+    cut: Annotated[
+        Literal["start", "end", "both"] | None, BeforeValidator(lambda cut: cut or None)
+    ] = Field(None, description="Where a sentence, row, clause or definition goes on beyond it")
     text: str = Field(
         description="A verbatim slice of at most 1,200 bytes, unless effort is `paper`"
     )
@@ -94,7 +105,9 @@ class Maps(Judged):
 class Evidence(Judged):
     verdict: Verdict
     missing: Missing = None
-    passages: list[Passage] = Field(description="Best first; the nearest leads if none was found")
+    passages: list[Passage] = Field(
+        description="Best first, and at most `top_k`; the nearest leads if none was found"
+    )
 
 
 class RankedDocument(Part):

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from math import log
+from typing import get_args
 
 import anyio
 import numpy as np
 
-from periscope.documents.anchors import Anchor, Use, anchors, uses
+from periscope.documents.anchors import Anchor, Kind, Use, anchors, uses
+from periscope.documents.chunking import MAX_BYTES, sentences
 from periscope.documents.corpus import Corpus
 from periscope.engines.protocol import Report
 from periscope.search import terms
@@ -14,7 +16,11 @@ from periscope.search.leads import Lead, Link
 from periscope.search.order import ordered
 from periscope.search.state import State
 
-CUES = "prior common rivals near asked call size words home beside named definition title clause term".split()
+CUES = (
+    *"prior common rivals near outside asked call plain size home beside aside".split(),
+    *get_args(Kind),
+)
+Targets = list[tuple[int, range, Anchor]]
 
 
 class References:
@@ -42,43 +48,73 @@ class References:
 
     def _links(self, state: State) -> tuple[Link, ...]:
         leads = ordered(state, self._count)
-        return tuple(link for lead in leads for link in _from(state, lead))
+        links = (link for lead in leads for link in _from(state, lead))
+        ranked = sorted(links, key=lambda link: link.likelihood(state.profile))
+        return tuple({(link.source, link.target): link for link in ranked}.values())
 
 
 def _from(state: State, lead: Lead) -> Iterator[Link]:
-    corpus, text = state.corpus, state.corpus.text(lead.chunk)
-    asked = terms.fold(state.mentions.question)
+    """A link for each name in or around a lead. Its cues are:
+
+    prior   how far the target's is above the lead's
+    common  the log of how often the lead's document has the name
+    rivals  the log of the number of places that explain it
+    near    the share of the question in the sentence or line that uses it
+    outside 1 if that is not in the lead itself
+    asked   the share of the question in the name itself
+    call    1 if a bracket follows it
+    plain   1 if it is one word in small letters, which may be meant in its everyday sense
+    size    the log of the length of what it names
+    home    1 if that is in the same document, and `beside` if it is next to the lead
+    aside   the target's signal of that name
+
+    And 1 for the kind of its anchor.
+    """
+    corpus, mentions, home = state.corpus, state.mentions, int(state.corpus.owner[lead.chunk])
+    whole, (low, high) = corpus.sources[home].document.text, _surroundings(corpus, lead.chunk)
+    text, asked = whole[low:high], terms.fold(mentions.question)
     used = [*uses(text)]
-    known = _anchors(corpus, int(corpus.owner[lead.chunk]), {use.key for use in used})
-    seen, covered = set[str](), 0
+    known = _anchors(corpus, home, {use.key for use in used})
+    covered, parts, resolved = 0, sentences(text), dict[str, Targets]()
     for use in sorted((use for use in used if use.key in known), key=_longest_first):
         name = " ".join(text[use.start : use.end].split())
         is_inside, covered = use.end <= covered, max(covered, use.end)
-        if is_inside or use.key in seen or terms.fold(name) in asked:
+        if is_inside or terms.fold(name) in asked:
             continue
-        seen.add(use.key)
-        targets = [_target(state, *place) for place in known[use.key]]
+        if (targets := resolved.get(use.key)) is None:
+            targets = resolved[use.key] = [_target(state, *place) for place in known[use.key]]
         if any(lead.chunk in chunks for _, chunks, _ in targets):
             continue  # it is explained here, or this is a part of it
-        home = corpus.owner[lead.chunk]
-        chunk, _, anchor = max(
-            targets, key=lambda t: (corpus.owner[t[0]] == home, state.prior[t[0]])
+        target, _, anchor = max(
+            targets, key=lambda t: state.prior[t[0]] + 2 * (corpus.owner[t[0]] == home)
         )
+        sentence = next(text[a:b] for a, b in parts if use.start < b)
         cues = {
-            "prior": float(state.prior[chunk] - state.prior[lead.chunk]),
-            "common": log(corpus.source(lead.chunk).document.text.count(name) or 1),
-            "rivals": log(len({target[0] for target in targets})),
-            "near": lead.nearness(text, use.start),
-            "asked": state.mentions.share(name),
+            "prior": float(state.prior[target] - state.prior[lead.chunk]),
+            "common": log(whole.count(name) or 1),
+            "rivals": log(len({each[0] for each in targets})),
+            "near": mentions.share(sentence),
+            "outside": float(corpus.chunk_at(home, low + use.start) != lead.chunk),
+            "asked": mentions.share(name),
             "call": float(text.startswith("(", use.end)),
+            "plain": float(name.isalpha() and name.islower()),
             "size": log(anchor.end - anchor.start),
-            "words": float(len(terms.fold(name).split()) > 1),
-            "home": float(corpus.owner[chunk] == home),
-            "beside": float(abs(chunk - lead.chunk) <= 2),
-            "named": lead.cues["starts"],
-            anchor.kind: 1.0,
+            "home": float(corpus.owner[target] == home),
+            "beside": float(abs(target - lead.chunk) <= 2),
+            "aside": float(state.signals["aside"][target]),
+            anchor.kind: 1,
         }
-        yield Link(lead.chunk, use.start, name, chunk, anchor.opening, cues)
+        yield Link(name, lead.chunk, low + use.start, target, anchor.opening, cues)
+
+
+def _surroundings(corpus: Corpus, chunk: int) -> tuple[int, int]:
+    """A chunk, and as much of the function or clause that it divides as is in the next chunks."""
+    start, end = corpus.bounds[chunk].tolist()
+    outline, low, high = corpus.source(chunk).document.outline, start, end
+    for edge in (start, end - 1):
+        if (part := next(outline.around(edge), None)) and part.kind in ("definition", "clause"):
+            low, high = min(low, part.start), max(high, part.end)
+    return max(low, start - MAX_BYTES), min(high, end + MAX_BYTES)
 
 
 def _longest_first(use: Use) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from periscope.search import asking, terms
 from periscope.search.mentions import Mentions
 from periscope.search.state import Signal
 
-SIGNALS = frozenset(("exact", "defines", "file", "aside"))
+SIGNALS = frozenset(("pasted", "exact", "defines", "file", "aside"))
 
 _SUFFIX = re.compile(r"(?:[/\\](?:mod|index|__init__|lib|main))?\.\w+$")  # these name their folder
 _ASKS_FOR_DOCS = re.compile(r"\b(?:doc(?:s|umentation|umented)?|readme|guide|changelog)\b", re.I)
@@ -22,13 +22,18 @@ _ASKS_FOR_DOCS = re.compile(r"\b(?:doc(?:s|umentation|umented)?|readme|guide|cha
 def by_symbols(mentions: Mentions) -> dict[str, Signal]:
     """For each chunk:
 
-    exact    the share of the question that it has letter for letter: a name, a quotation, or all
+    pasted   1 if it has all of the question letter for letter, as a name or a message
+    exact    the share of the question that it has so: a name or a quotation
     defines  the share of the question that is the name of something that it defines
     file     the share of its file's own name that the question has
     aside    in a code base, 1 for a test or the like that was not asked for, and up to ½ for docs
     """
     corpus = mentions.corpus
     exact, defines = np.zeros((2, len(corpus)), np.float32)
+    pasted, aside = np.zeros_like(exact), _aside(mentions)
+    pasted[_verbatim(mentions, mentions.question.strip("`\"'"))] = 1
+    if aside[pasted > 0].all():  # no source has it, so it was asked for where it is
+        aside[pasted > 0] = 0
     for literal in asking.literals(mentions.question):
         chunks = _verbatim(mentions, literal)
         exact[chunks] = np.maximum(exact[chunks], mentions.share(literal))
@@ -38,7 +43,13 @@ def by_symbols(mentions: Mentions) -> dict[str, Signal]:
             for anchor in anchors(source.document).get(name, ()):
                 chunk = corpus.chunk_at(number, anchor.opening)
                 defines[chunk] = max(defines[chunk], mentions.share(identifier))
-    return {"exact": exact, "defines": defines, "file": _file(mentions), "aside": _aside(mentions)}
+    return {
+        "pasted": pasted,
+        "exact": exact,
+        "defines": defines,
+        "file": _file(mentions),
+        "aside": aside,
+    }
 
 
 def _verbatim(mentions: Mentions, literal: str) -> list[int]:

@@ -7,11 +7,10 @@ from typing import Literal
 import numpy as np
 
 from periscope.method.readouts import Scores, locate
-from periscope.search import verdict
+from periscope.search import passages, verdict
 from periscope.search.findings import Findings, Hit
 from periscope.search.leads import Lead
-from periscope.search.order import ordered
-from periscope.search.passages import tightened
+from periscope.search.order import ordered, promise
 from periscope.search.state import Mask, State
 
 Readout = Literal["locate", "rank", "select", "map"]
@@ -49,7 +48,7 @@ class Locate:
 
     def findings(self, state: State) -> Findings:
         """What the search came to."""
-        hits = [tightened(state, lead) for lead in self.ranked(state)[: self.count]]
+        hits = self.hits(state)
         odds = verdict.log_odds(state, state.leads)
         return Findings(hits, verdict.facts(state, hits[0].chunk, odds))
 
@@ -59,25 +58,29 @@ class Locate:
         hits = [Hit(chunk, float(scores[chunk])) for chunk in locate(scores, self.count).tolist()]
         return Findings(hits, verdict.Facts(state.coverage(), state.mentions.missing))
 
+    def hits(self, state: State) -> list[Hit]:
+        """What is shown of the ranked leads."""
+        return passages.hits(state, self.ranked(state))
+
     def ranked(self, state: State) -> list[Lead]:
         """The leads that are shown, in order."""
         return ordered(state, self.count)
 
 
 def _spread(state: State, scores: Scores, count: int) -> list[int]:
-    """The best chunks, each lowered by how many better ones its file has."""
+    """The best chunks, each lowered by how many better ones its page, or else its file, has."""
     best = locate(scores, count * count)
-    ranks, seen = [], Counter[int]()
-    for owner in state.corpus.owner[best].tolist():
-        ranks.append(seen[owner])
-        seen[owner] += 1
+    ranks, seen = [], Counter[object]()
+    for page in map(state.corpus.page, best.tolist()):
+        ranks.append(seen[page])
+        seen[page] += 1
     return [int(chunk) for chunk in best[locate(scores[best] - np.log1p(ranks), count)]]
 
 
 def _put_forward(state: State) -> list[int]:
     """The chunks with the nearest sentences, and those that the likeliest links lead to."""
-    links = sorted(state.links, key=lambda link: -link.chance(state.profile))
-    chunks = [*dict.fromkeys(link.chunk for link in links)][: 2 * FEW]
+    links = sorted(state.links, key=lambda link: -promise(state, link))
+    chunks = [*dict.fromkeys(link.target for link in links)][: 2 * FEW]
     if "nearest" in state.signals:
         chunks += locate(state.signals["nearest"].astype(float), FEW).tolist()
     return chunks

@@ -11,6 +11,7 @@ from periscope.method import readouts
 from periscope.method.readouts import Scores, locate
 from periscope.search.findings import Findings, Hit
 from periscope.search.leads import Lead
+from periscope.search.passages import tightened
 from periscope.search.state import Mask, State
 from periscope.search.tasks.locate import FEW, SHORTLIST, Locate, Readout
 from periscope.search.verdict import Facts
@@ -47,6 +48,11 @@ class Rank(Locate):
         scores = _whole(state, state.first_look() if state.read.any() else state.prior)
         chunks = best_in_documents(state.corpus, scores, self.count, 1)
         return Findings([Hit(n, float(scores[n])) for n in chunks], Facts(state.coverage()))
+
+    def hits(self, state: State) -> list[Hit]:
+        """One for each document, however low it ranks."""
+        leads = self.ranked(state)[: self.count]
+        return [tightened(state, lead, leads[0]) for lead in leads]
 
     def ranked(self, state: State) -> list[Lead]:
         """Each document's best lead, with the document's score."""

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from periscope.documents.extracted import Part
+from periscope.documents.spelling import printable
 from periscope.documents.tidying import label
 
 LONGEST_LINE = 500  # characters searched for a line's edge, so that one huge line stays linear
+_MAX_SIGNATURE = 160  # characters
 _MAX_DEPTH = 16  # definitions around a definition; each look-up in the outline climbs them all
 
 
@@ -48,9 +50,14 @@ def parts(text: str, definitions: Iterable[Definition]) -> tuple[Part, ...]:
         if found.name not in head and found.name in text[_line_start(text, last - 1, body) : end]:
             head += f"… {found.name}"  # as in C's `typedef struct { … } name;`
         still_open.append((len(made), last))
-        made.append(Part("definition", start, body, end, label(found.name), label(head)))
+        made.append(Part("definition", start, body, end, label(found.name), _signature(head)))
         taken = found.signature + 1
     return tuple(made)
+
+
+def _signature(head: str) -> str:
+    line = " ".join(head.split())
+    return printable(line if len(line) <= _MAX_SIGNATURE else f"{line[:_MAX_SIGNATURE]}…")
 
 
 def _line_start(text: str, offset: int, lowest: int) -> int:

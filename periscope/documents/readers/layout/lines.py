@@ -153,7 +153,7 @@ def _phrases(line: Line) -> Line:
             is_space = gap > _SPACE or (
                 span.spaced and (gap > _TOUCHING or span.first == last.last + 1)
             )
-            _extend(last, span, " " * is_space)
+            _extend(last, span, " " if is_space else "")
         elif (
             gap < _INDENT / 2 and _SUFFIX.fullmatch(span.text) and last.text[-1] in "0123456789)%M"
         ):
