@@ -65,7 +65,7 @@ def also(given: Sequence[str]) -> tuple[str, ...]:
             f"`also` takes at most {MAX_ALSO} phrases, of {_MAX_ALSO_CHARACTERS:,} characters "
             "in all. Give the likeliest."
         )
-    return tuple(clean(text).strip() for text in listed if any(map(str.isalnum, text)))
+    return tuple(" ".join(clean(text).split()) for text in listed if any(map(str.isalnum, text)))
 
 
 def top_k(count: int) -> int:

@@ -12,7 +12,7 @@ from bench.fit.samples import Numbers, Sample, shares
 from bench.marks import ranking_ndcg
 from periscope.method.readouts import locate
 from periscope.search.leads import CLOSE_CUES
-from periscope.search.profile import Weights, weighted_sum
+from periscope.search.profile import FAR, Weights, weighted_sum
 from periscope.search.scouts.meaning import Meaning
 from periscope.search.scouts.words import Words
 from periscope.search.state import State
@@ -22,6 +22,9 @@ LEAD = (
     *"judge zoom match whole standout filed comment talk also".split(),
     *sorted(Words.signals),
 )
+# Not fitted. What is pasted comes first, which is a promise. And as no set has its evidence in a
+# test or a manual, a fit would rule those out, where they should only give way.
+_SET = {"pasted": FAR, "aside": -FAR}
 _RIVALS = 300  # chunks of a case that the prior is fitted on, the likeliest
 Rows = list[tuple[int, Mapping[str, float]]]
 """Chunks, with their cues."""
@@ -36,7 +39,8 @@ def fit(samples: Sequence[Sample], names: Sequence[str], rows: Callable[[Sample]
             kept.append(one)
             cues.append(np.array([[known.get(name, 0) for name in names] for _, known in own]))
             gold.append(np.array(right))
-    return dict(zip(names, regressions.softmax(cues, gold, shares(kept)).tolist(), strict=True))
+    weights = zip(names, regressions.softmax(cues, gold, shares(kept)).tolist(), strict=True)
+    return {name: _SET.get(name, weight) for name, weight in weights}
 
 
 def prior(samples: Sequence[Sample]) -> Weights:

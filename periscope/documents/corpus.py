@@ -108,10 +108,12 @@ class Corpus:
         return range(self.chunk_at(source, start), last + 1)
 
     def framed(self, chunk: int) -> str:
-        """A chunk as it is read alone: under its context, and in code under its file's name."""
+        """A chunk as it is read alone: under its location and context, and in code its file's name."""
         source, (start, end) = self.source(chunk), self.bounds[chunk].tolist()
         is_named = source.document.form == "code" and len(self.sources) > 1
-        lines = source.name * is_named, Passage.at(source, start, end).context, self.text(chunk)
+        passage = Passage.at(source, start, end)
+        location = passage.location * (passage.location not in passage.text)
+        lines = source.name * is_named, location, passage.context, passage.text
         return "\n".join(filter(None, lines)).strip()
 
     def span(self, chunks: Iterable[int]) -> str:

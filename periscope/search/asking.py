@@ -6,6 +6,7 @@ from itertools import pairwise
 from periscope.search import terms
 
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])|(?<=[。？！])")
+_JOINT = re.compile(r"[,;:?.]\s|[()\[\]]|\s(?:[-+*/]|and|or|over|less|versus|vs)\s")
 _QUOTED = re.compile(r"`([^`]+)`|[\"“]([^\"“”]+)[\"”]|(?<!\w)'([^']+)'(?!\w)")
 _NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*")
 _AS_IN_CODE = re.compile(r"[a-z][A-Z]|[_.:#>]")
@@ -17,12 +18,18 @@ def gist(question: str) -> str:
     It is the whole question if those say too little alone, as "Why is that?" does.
     """
     asking = " ".join(s for s in _SENTENCE_END.split(question) if s.endswith(("?", "？")))
-    return asking if len(next(terms.Folded([asking]).words())) > 2 else question
+    return asking if len(terms.content_words(asking)) > 2 else question
+
+
+def parts(question: str) -> list[str]:
+    """The things that it joins, such as two figures of a ratio; or none, if it has only one."""
+    own = [part for part in _JOINT.split(question) if terms.content_words(part)]
+    return [*dict.fromkeys(own)] if len(own) > 1 else []
 
 
 def of_the_whole(question: str, subject: str) -> list[terms.Term]:
     """Its words that name the whole file or folder, as a company's name does its report."""
-    [named], [words] = (terms.Folded([text]).words() for text in (subject, question))
+    named, words = terms.content_words(subject), terms.content_words(question)
     runs = (*zip(words), *pairwise(words))
     return terms.terms(" ".join(w.decode() for run in runs if b"".join(run) in named for w in run))
 

@@ -1,6 +1,7 @@
 """Where a question's words are in a text, and which of them are nowhere. No model is used."""
 
 import re
+from copy import copy
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -79,6 +80,13 @@ class Mentions:
     def names(self) -> Names:
         """The text's headings, titles, definitions and row labels."""
         return Names(self.corpus)
+
+    def part(self, text: str) -> "Mentions":
+        """Those of a part of the question, for `by_words`. The text is not scanned again."""
+        part, own = copy(self), terms.terms(text)
+        part.question, part.names = text, self.names
+        part.rarity = part.telling = {t: self.rarity[t] for t in own if t in self.rarity}
+        return part
 
     def holders(self, term: Term) -> NDArray[np.int64]:
         """The chunk of each occurrence of a term."""

@@ -14,8 +14,11 @@ from periscope.search.terms import Term
 
 Counts = NDArray[np.float32]
 
-_ROW_LABEL = re.compile(r"^[^|\n]+(?= \|)", re.M)
-_NAME = np.dtype([("first", np.int32), ("last", np.int32), ("words", np.float32), ("row", bool)])
+_ROW_LABEL = re.compile(r"^\|?[^|\n]++(?=\|)", re.M)
+_TITLE, _DEFINITION, _ROW = 0, 1, 2
+_NAME = np.dtype(
+    [("first", np.int32), ("last", np.int32), ("words", np.float32), ("kind", np.int8)]
+)
 
 
 @dataclass(frozen=True)
@@ -28,29 +31,30 @@ class _Own:
 def _own(document: Document) -> _Own:
     if not (listed := list(_listed(document))):
         return _Own(terms.Folded([]), np.empty(0, _NAME))
-    names, starts, ends, rows = zip(*listed, strict=True)
+    names, starts, ends, kinds = zip(*listed, strict=True)
     folded, table = terms.Folded(names), np.empty(len(names), _NAME)
     table["first"] = np.maximum(np.searchsorted(document.bounds[:, 0], starts, "right") - 1, 0)
     # A name is not over a chunk of which it has only the first lines, such as a page's header.
     over = np.searchsorted(document.bounds.mean(axis=1), ends) - 1
-    table["last"], table["row"] = np.maximum(over, table["first"]), rows
+    table["last"], table["kind"] = np.maximum(over, table["first"]), kinds
     table["words"] = [len(set(words)) for words in folded.words()]
     return _Own(folded, table)
 
 
-def _listed(document: Document) -> Iterator[tuple[str, int, int, bool]]:
-    """Each name, the stretch that it is over, and whether it is a row's."""
+def _listed(document: Document) -> Iterator[tuple[str, int, int, int]]:
+    """Each name, the stretch that it is over, and its kind."""
     ends = [*(section.start for section in document.sections[1:]), len(document.text)]
     headings = {part.start for part in document.outline.parts if part.kind == "heading"}
     for section, end in zip(document.sections, ends, strict=False):
         if section.location and section.start not in headings:
-            yield section.location, section.start, end, False
+            yield section.location, section.start, end, _TITLE
     for part in document.outline.parts:
-        yield part.name, max(part.body - 1, part.start), part.end, False
+        kind = _DEFINITION if part.kind == "definition" else _TITLE
+        yield part.name, max(part.body - 1, part.start), part.end, kind
         if part.kind == "table":
-            yield part.head, part.body, part.end, False
+            yield part.head, part.body, part.end, _TITLE
             for row in _ROW_LABEL.finditer(document.text, part.body, part.end):
-                yield row[0], *row.span(), True
+                yield row[0], *row.span(), _ROW
 
 
 class Names:
@@ -64,13 +68,13 @@ class Names:
         *firsts, self._chunks = np.cumsum([0, *(len(document.bounds) for document in documents)])
         before = np.repeat(firsts, [len(each.table) for each in own])
         self._first, self._last = table["first"] + before, table["last"] + before
-        self._words, self._row = table["words"], table["row"]
+        self._words, self._kind = table["words"], table["kind"]
         self._holders: dict[Term, NDArray[np.int64]] = {}
 
     def over(self, term: Term) -> Counts:
         """For each chunk, how many of the names over it have the term. Row labels do not count."""
         names = self._having(term)
-        names = names[~self._row[names]]
+        names = names[self._kind[names] != _ROW]
         opened, closed = (
             np.bincount(edges, minlength=self._chunks + 1)
             for edges in (self._first[names], self._last[names] + 1)
@@ -78,7 +82,7 @@ class Names:
         return np.cumsum(opened - closed)[:-1].astype(np.float32)
 
     def named(self, rarity: Mapping[Term, float]) -> tuple[Counts, Counts, Counts]:
-        """How well a question names what starts in each chunk, what goes on in it, and its rows.
+        """How well a question names what each chunk defines, what it stands under, and its rows.
 
         A name counts for the question's words in it, times the share of it that they are.
         """
@@ -87,13 +91,17 @@ class Names:
             weight[self._having(term)] += rare
             words[self._having(term)] += not term.stem.isdigit()
         weight *= np.minimum(words / np.maximum(self._words, 1), 1)
-        starting, going_on, rows = np.zeros((3, self._chunks), np.float32)
-        np.maximum.at(starting, self._first, weight * ~self._row)
-        np.maximum.at(rows, self._first, weight * self._row)
+
+        def best(kind: int) -> Counts:
+            highest = np.zeros(self._chunks, np.float32)
+            np.maximum.at(highest, self._first, weight * (self._kind == kind))
+            return highest
+
+        over = best(_TITLE)
         for name in np.flatnonzero(weight * (self._last > self._first)):
-            later = going_on[self._first[name] + 1 : self._last[name] + 1]
+            later = over[self._first[name] + 1 : self._last[name] + 1]
             np.maximum(later, weight[name], out=later)
-        return starting, going_on, rows
+        return best(_DEFINITION), over, best(_ROW)
 
     def _having(self, term: Term) -> NDArray[np.int64]:
         if term not in self._holders:

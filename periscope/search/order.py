@@ -26,19 +26,20 @@ def cues(state: State, lead: Lead, shown: Sequence[Lead]) -> Mapping[str, float]
     """What a lead has to do with those that are shown already:
 
     repeat  1 if its file has one of them, among several files
-    page    1 if its page has
+    part    the most that its prior is above theirs, for one of the things that the question joins
     beside  how near it is to one, falling by e over a page or so
     new     the share of the question, and of `also`, that it has and they lack
     led     1 if a link leads here from one of them, in which case it is no mere repeat
     lift    how much higher that link's start and likelihood would score it
     """
     corpus, link = state.corpus, _link(state, lead, shown)
-    page, others = corpus.page(lead.chunk), [] if link else [x.chunk for x in shown]
-    gaps = [abs(chunk - lead.chunk) for chunk in others if corpus.owner[chunk] == page[0]]
+    others = [] if link else [x.chunk for x in shown]
+    gaps = [abs(n - lead.chunk) for n in others if corpus.owner[n] == corpus.owner[lead.chunk]]
+    gains = [part[lead.chunk] - max(part[x.chunk] for x in shown) for part in state.parts()]
     had = set[object]().union(*(x.words for x in shown))
     return {
         "repeat": float(bool(gaps) and len(state.corpus.sources) > 1),
-        "page": float(page[1] is not None and page in map(corpus.page, others)),
+        "part": float(max([0, *gains])),
         "beside": exp(-min(gaps, default=inf) / REACH),
         "new": sum(share for term, share in lead.words.items() if term not in had),
         "led": float(link is not None),

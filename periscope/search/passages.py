@@ -1,5 +1,6 @@
 """Which leads are shown, and how much of each."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,8 @@ from periscope.search.findings import Hit
 from periscope.search.leads import Lead
 from periscope.search.profile import FAR
 from periscope.search.state import Mask, State
+
+_LINE = re.compile(".+")
 
 
 def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
@@ -53,7 +56,10 @@ def tightened(state: State, lead: Lead, best: Lead, uses: Sequence[int] = ()) ->
     document, offset = corpus.source(lead.chunk).document, int(corpus.bounds[lead.chunk, 0])
     ranges = sentences(text)
     marks, matter = _marks(state, lead, [text[start:end] for start, end in ranges])
-    focus = ranges[int(marks.argmax())][0]
+    lines = [line.span() for line in _LINE.finditer(text, *ranges[int(marks.argmax())])]
+    if document.form in ("code", "log"):  # where short lines have been joined into a sentence
+        lines.sort(key=lambda line: -state.mentions.share(text[slice(*line)]))
+    focus = lines[0][0] if lines else 0
     if lead.link and 0 <= lead.link.explained - offset < len(text):
         focus = lead.link.explained - offset
     is_brief = best.score - lead.score > state.profile.brief and not lead.link

@@ -37,7 +37,7 @@ class Span:
 
 
 class State:
-    """`question` is as the judge is asked it, and `also` has the agent's other wordings."""
+    """`question` is as the judge is asked it, and `also` has the agent's wordings, a line each."""
 
     def __init__(
         self, mentions: Mentions, question: Question, profile: Profile, also: Mentions | None = None
@@ -70,6 +70,10 @@ class State:
         """Take in what a scout found."""
         self.signals = self.signals | dict(signals)
         self.prior = np.zeros(len(self.corpus)) + weighted_sum(self.signals, self.profile.prior)
+
+    def parts(self) -> list[Signal]:
+        """A prior for each thing that the question, or `also`, joins."""
+        return [values for name, values in self.signals.items() if name.startswith("part ")]
 
     def lay(self, grid: Grid) -> None:
         """Make room for a grid's scores."""

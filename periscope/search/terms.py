@@ -122,6 +122,11 @@ class Folded:
                 yield [w for w in text.split() if not (w.isdigit() or w.decode() in _STOP)]
 
 
+def content_words(text: str) -> list[bytes]:
+    """Folded, and without numbers."""
+    return next(Folded([text]).words())
+
+
 def places(term: Term, parts: Sequence[Folded]) -> Places:
     """Its occurrences in the texts of all the parts, numbered through."""
     hits, total = [np.empty(0, np.int64)], 0

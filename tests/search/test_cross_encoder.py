@@ -30,7 +30,7 @@ def test_plain_evidence_is_found_without_embedding_or_reading_the_whole_text():
     with Periscope(lineup=models, embed_seconds=0) as periscope:
         result = periscope.locate_evidence(Text(text), QUESTION)
     assert (result.verdict, result.passages[0].start_line) == ("found", 501)
-    assert result.coverage < 0.5 and "other passages may exist" in result.note
+    assert result.coverage < 0.5 and not result.note
     assert sum(map(len, embedder.embedded)) < len(text) / 5
 
 

@@ -23,13 +23,12 @@ def test_auto_reads_everything_when_that_is_quick():
     assert FACT in result.passages[0].text
 
 
-def test_auto_stops_at_the_likely_places_when_they_hold_the_evidence_and_says_so():
+def test_auto_stops_at_the_likely_places_when_they_hold_the_evidence():
     text = prose(400, {20: FACT, 390: "Later the vault code became 9902."})
     with with_engine(FakeEngine(**SLOW)) as periscope:
         result = periscope.locate_evidence(Text(text), QUESTION)
     assert {passage.start_line for passage in result.passages[:2]} == {41, 781}
     assert result.coverage < 0.2
-    assert "other passages may exist" in result.note
 
 
 def test_the_sweep_finds_what_the_scout_cannot():

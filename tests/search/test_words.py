@@ -42,8 +42,8 @@ def test_part_of_another_word_is_no_match(question, text):
 def test_occurrences_are_counted_for_the_right_text_across_blocks_and_parts():
     texts = ["none"] * 5000
     texts[0], texts[2048], texts[4999] = "whale", "whales and a whale", "whale\0"
-    holders = terms.holders(terms.terms("whale")[0], [terms.Folded(["x"]), terms.Folded(texts)])
-    assert holders.tolist() == [1, 2049, 2049, 5000]
+    places = terms.places(terms.terms("whale")[0], [terms.Folded(["x"]), terms.Folded(texts)])
+    assert terms.holders(places).tolist() == [1, 2049, 2049, 5000]
 
 
 def corpus(**files):
@@ -62,6 +62,19 @@ def test_the_enclosing_definition_informs_the_scout():
     body = "    value = step(value)\n" * 400
     files = corpus(code=f"def other():\n{body}\n\ndef retry():\n{body}")
     assert by_words(Mentions(files, "retry"))["title"][[2, -2]].tolist() == [0, 1]
+
+
+def test_words_side_by_side_are_a_phrase_but_not_across_chunks():
+    files = corpus(
+        a="total of assets", b="assets in total", c="assets", d="total receivables and assets"
+    )
+    assert (by_words(Mentions(files, "total assets"))["phrase"] > 0).tolist() == [1, 0, 0, 0]
+
+
+def test_a_name_counts_for_how_much_of_it_the_question_has():
+    files = corpus(a="def retry_limit():\n  pass\n", b="def retry_limit_of_idle_queue():\n  pass\n")
+    whole, half = by_words(Mentions(files, "the retry limit"))["starts"]
+    assert whole == pytest.approx(2 * half) and half > 0
 
 
 @pytest.mark.parametrize(

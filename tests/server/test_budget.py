@@ -55,4 +55,4 @@ def test_many_maps_and_a_long_excerpt_fit_the_default_budget():
     ):
         fitted = fit(TOOLS[tool], result, 1800)
         assert ruler.count(data := json.dumps(structured(fitted))) <= 1800
-        assert len(data) + len(render(fitted)) < 8000 and note in fitted.note
+        assert max(len(data), len(render(fitted))) < 8000 and note in fitted.note

@@ -32,10 +32,15 @@ _TOOLS = (
         "locate_evidence",
         "Find the passages that answer a question in long files or whole folders (text, code, "
         "logs, PDF, Office, mail, HTML, scans), even when the wording differs. Use it instead of "
-        "reading or grepping a large file. Returns verbatim passages with path, lines and page, "
-        "and a verdict: found, absent (all was read) or undetermined (passages are leads; follow "
-        "the note). `missing` lists the question's words that occur nowhere. Check the passages "
-        "yourself. If status is partial, make the same call again.",
+        "reading or grepping a large file. Ask in plain words, or give an exact identifier or "
+        "error message. Put in `also` what the text itself may say: for capex, "
+        '["purchases of property and equipment", "statements of cash flows"]; one phrase for each '
+        "figure you need. Returns verbatim passages with path, lines, page and context, and a "
+        "verdict: found, absent (all was read) or undetermined (passages are leads; follow the "
+        "note). `via`: an earlier passage refers to this one. `cut`: it goes on; use "
+        "read_passage. `missing`: the question's words that occur nowhere. With coverage under 1, "
+        "other passages may exist. Check the passages yourself. If status is partial, make the "
+        "same call again.",
         arguments.LocateEvidence,
         replies.Evidence,
     ),

@@ -17,7 +17,7 @@ from periscope.search.order import ordered
 from periscope.search.state import State
 
 CUES = (
-    *"prior common rivals near outside asked call plain size home beside aside".split(),
+    *"prior common rivals near outside asked call size home beside".split(),
     *get_args(Kind),
 )
 Targets = list[tuple[int, range, Anchor]]
@@ -63,10 +63,8 @@ def _from(state: State, lead: Lead) -> Iterator[Link]:
     outside 1 if that is not in the lead itself
     asked   the share of the question in the name itself
     call    1 if a bracket follows it
-    plain   1 if it is one word in small letters, which may be meant in its everyday sense
     size    the log of the length of what it names
     home    1 if that is in the same document, and `beside` if it is next to the lead
-    aside   the target's signal of that name
 
     And 1 for the kind of its anchor.
     """
@@ -88,6 +86,8 @@ def _from(state: State, lead: Lead) -> Iterator[Link]:
         target, _, anchor = max(
             targets, key=lambda t: state.prior[t[0]] + 2 * (corpus.owner[t[0]] == home)
         )
+        if state.signals["aside"][target] > state.signals["aside"][lead.chunk]:
+            continue  # source does not call its tests, so that is another thing of the same name
         sentence = next(text[a:b] for a, b in parts if use.start < b)
         cues = {
             "prior": float(state.prior[target] - state.prior[lead.chunk]),
@@ -97,11 +97,9 @@ def _from(state: State, lead: Lead) -> Iterator[Link]:
             "outside": float(corpus.chunk_at(home, low + use.start) != lead.chunk),
             "asked": mentions.share(name),
             "call": float(text.startswith("(", use.end)),
-            "plain": float(name.isalpha() and name.islower()),
             "size": log(anchor.end - anchor.start),
             "home": float(corpus.owner[target] == home),
             "beside": float(abs(target - lead.chunk) <= 2),
-            "aside": float(state.signals["aside"][target]),
             anchor.kind: 1,
         }
         yield Link(name, lead.chunk, low + use.start, target, anchor.opening, cues)

@@ -22,7 +22,7 @@ _ASKS_FOR_DOCS = re.compile(r"\b(?:doc(?:s|umentation|umented)?|readme|guide|cha
 def by_symbols(mentions: Mentions) -> dict[str, Signal]:
     """For each chunk:
 
-    pasted   1 if it has all of the question letter for letter, as a name or a message
+    pasted   1 if it has all of the question letter for letter, as a name or a message, or defines it
     exact    the share of the question that it has so: a name or a quotation
     defines  the share of the question that is the name of something that it defines
     file     the share of its file's own name that the question has
@@ -31,9 +31,8 @@ def by_symbols(mentions: Mentions) -> dict[str, Signal]:
     corpus = mentions.corpus
     exact, defines = np.zeros((2, len(corpus)), np.float32)
     pasted, aside = np.zeros_like(exact), _aside(mentions)
-    pasted[_verbatim(mentions, mentions.question.strip("`\"'"))] = 1
-    if aside[pasted > 0].all():  # no source has it, so it was asked for where it is
-        aside[pasted > 0] = 0
+    whole = mentions.question.strip("`\"'")
+    pasted[_verbatim(mentions, whole)] = 1
     for literal in asking.literals(mentions.question):
         chunks = _verbatim(mentions, literal)
         exact[chunks] = np.maximum(exact[chunks], mentions.share(literal))
@@ -43,6 +42,9 @@ def by_symbols(mentions: Mentions) -> dict[str, Signal]:
             for anchor in anchors(source.document).get(name, ()):
                 chunk = corpus.chunk_at(number, anchor.opening)
                 defines[chunk] = max(defines[chunk], mentions.share(identifier))
+                pasted[chunk] = max(pasted[chunk], identifier == whole)
+    if aside[pasted > 0].all():  # no source has it, so it was asked for where it is
+        aside[pasted > 0] = 0
     return {
         "pasted": pasted,
         "exact": exact,

@@ -7,11 +7,12 @@ import anyio
 import numpy as np
 
 from periscope.engines.protocol import Report
-from periscope.search import terms
+from periscope.search import asking, terms
 from periscope.search.mentions import Mentions
 from periscope.search.profile import weighted_sum
 from periscope.search.scouts import nearby, symbols
 from periscope.search.state import Signal, State
+from periscope.search.tasks.locate import SHORTLIST
 
 
 class Words:
@@ -32,22 +33,27 @@ class Words:
     seconds_left = planned_seconds
 
     async def look(self, states: Sequence[State], report: Report) -> None:
-        """Add the signals of `by_words` and `by_symbols`, and a prior by any other words given."""
+        """Add the signals of `by_words` and `by_symbols`, and priors by parts and other words."""
         report("scouting")
         for state in states:
             state.add(await anyio.to_thread.run_sync(self._signals, state, abandon_on_cancel=True))
 
     def _signals(self, state: State) -> dict[str, Signal]:
-        def prior(*texts: str) -> Signal:
-            signals = by_words(Mentions(state.corpus, " ".join(texts)))
-            return np.asarray(weighted_sum(signals, state.profile.prior), np.float32)
+        def prior(mentions: Mentions) -> Signal:
+            return np.asarray(weighted_sum(by_words(mentions), state.profile.prior), np.float32)
 
         signals = by_words(state.mentions) | symbols.by_symbols(state.mentions)
-        if state.also:
-            signals["also"] = weighted_sum(by_words(state.also), state.profile.prior)
+        if also := state.also:
+            signals["also"] = prior(also)
+            parts = map(also.part, also.question.split("\n"))
+        else:
+            parts = map(state.mentions.part, asking.parts(state.mentions.question)[:SHORTLIST])
+        signals |= {f"part {number}": prior(part) for number, part in enumerate(parts)}
+        for number, option in enumerate(self._options):
+            signals[f"option {number}"] = prior(Mentions(state.corpus, option))
         if self._options:
-            signals |= {f"option {n}": prior(option) for n, option in enumerate(self._options)}
-            signals["with options"] = prior(state.mentions.question, *self._options)
+            both = " ".join((state.mentions.question, *self._options))
+            signals["with options"] = prior(Mentions(state.corpus, both))
         return signals
 
 
@@ -59,8 +65,8 @@ def by_words(mentions: Mentions) -> dict[str, Signal]:
     phrase    the share of the question's pairs of words that it has side by side
     nearby    the BM25 of the chunks around it
     title     the share of the question's words in the names over it
-    starts    how well the question names a heading, table or definition that starts in it
-    within    the same, of one that it goes on with
+    starts    how well the question names a definition that starts in it
+    within    the same, of a heading, clause, table or definition that it is in
     label     the same, of the label of one of its rows
     path      the share of the question's words in its file's path
     document  its file's BM25 as a whole, as a share of the best file's
@@ -75,13 +81,14 @@ def by_words(mentions: Mentions) -> dict[str, Signal]:
     for term, rare in rarity.items():
         counts, in_path = mentions.counts(term), mentions.in_paths(term)
         over = mentions.names.over(term) > 0
-        bm25 += rare * terms.saturate(counts + 2 * over, lengths)
+        bm25 += rare * terms.saturate(np.maximum(counts, 2 * over), lengths)
         cover += mentions.telling.get(term, 0) * (over | (counts > 0))
         title += rare * over
         path += rare * (in_path > 0)[corpus.owner]
         whole = np.add.reduceat(counts, corpus.first[:-1]) + in_path
         document += term.weight * terms.rarity(whole) * terms.saturate(whole, document_lengths)
-    for first, second in dict.fromkeys(pairwise(terms.in_order(mentions.question))):
+    in_order = (term for term in terms.in_order(mentions.question) if term in rarity)
+    for first, second in dict.fromkeys(pairwise(in_order)):
         phrase[mentions.side_by_side(first, second)] += (rarity[first] + rarity[second]) / 2
     total, usual = sum(rarity.values()) or 1, np.median([*rarity.values()] or [1])
     starts, within, label = (each / max(each.max(), usual) for each in mentions.names.named(rarity))

@@ -78,9 +78,10 @@ def _spread(state: State, scores: Scores, count: int) -> list[int]:
 
 
 def _put_forward(state: State) -> list[int]:
-    """The chunks with the nearest sentences, and those that the likeliest links lead to."""
+    """Where the likeliest links lead, each part's best chunk, and the nearest sentences."""
     links = sorted(state.links, key=lambda link: -promise(state, link))
     chunks = [*dict.fromkeys(link.target for link in links)][: 2 * FEW]
+    chunks += [int((part + state.prior / 2).argmax()) for part in state.parts()]
     if "nearest" in state.signals:
         chunks += locate(state.signals["nearest"].astype(float), FEW).tolist()
     return chunks

@@ -1,0 +1,89 @@
+"""What is shown of the leads, with the fake cross-encoder."""
+
+import random
+
+import pytest
+
+from periscope import Text
+from periscope.documents.document import Document
+from periscope.documents.extracted import Extracted
+from periscope.documents.repeats import repeats
+from tests.fakes import FakeCrossEncoder, with_engine
+from tests.texts import paragraphs, prose, write
+
+
+def locate(paths, question, engine=None, **options):
+    with with_engine(engine or FakeCrossEncoder()) as periscope:
+        return periscope.locate_evidence(paths, question, **options)
+
+
+def test_leads_that_are_plainly_nothing_are_left_out_but_never_all():
+    text = Text(prose(90, {40: "The vault code is 7741."}))
+    assert len(locate(text, "What is the vault code?").passages) == 1
+    assert locate(text, "Who composed Carmen?").passages
+
+
+def test_every_place_that_answers_is_kept():
+    facts = {n * 20: f"The vault code is {n}{n}7." for n in range(4)}
+    found = locate(Text(prose(90, facts)), "What is the vault code?").passages
+    assert all(any(fact in passage.text for passage in found) for fact in facts.values())
+
+
+def test_a_clause_that_fits_is_whole_and_a_longer_one_is_named_and_marked():
+    filler = " ".join(paragraphs(12))
+    short = f"2. Law. {filler[:330]}. Disputes go to arbitration. {filler[:330]}."
+    long = f"3. Fees. {filler[:1500]}. The penalty is doubled. {filler[:1500]}."
+    text = Text(f"1. Scope. {filler[:700]}.\n\n{short}\n\n{long}\n\n4. End. None.")
+    whole = locate(text, "Do disputes go to arbitration?").passages[0]
+    assert (whole.text, whole.cut) == (short, "")
+    part = locate(text, "Is the penalty doubled?").passages[0]
+    assert (part.context, part.cut) == ("3. Fees", "both")
+    assert (whole.shortened(100).cut, whole.part(0, 20).cut) == ("both", "end")
+
+
+def test_a_row_is_judged_and_shown_with_its_title_and_columns(tmp_path):
+    def table(title):
+        rows = "".join(f"| Clerk {n} | {title[0]}{n}00 |\n" for n in range(200))
+        return f"# {title}\n\n| Person | Salary 2020 |\n|---|---|\n{rows}| Porter | 77 |\n\n"
+
+    file = write(tmp_path / "pay.md", table("Leeds") + table("Derby"))
+    result = locate(
+        file, "What is the 2020 salary of the porter in Derby?", engine := FakeCrossEncoder()
+    )
+    best = result.passages[0]
+    assert (result.verdict, best.location) == ("found", "Derby")
+    assert "| Porter | 77 |" in best.text and "Salary 2020" in best.context
+    assert any("Porter" in span and "Salary 2020" in span for span, _ in engine.asked)
+
+
+def test_a_question_that_needs_two_figures_gets_both():
+    facts = {n * 9: f"Net income rose at plant {n}." for n in range(8)} | {85: "Dividends were 4."}
+    found = locate(Text(prose(90, facts)), "What are dividends over net income?").passages
+    text = " ".join(passage.text for passage in found)
+    assert "Dividends" in text and "Net income" in text
+
+
+def log(seed):
+    chance = random.Random(seed)
+    kinds = "ERROR disk {} is full", "INFO took job {}", "INFO took job {} again", "INFO idle"
+    return [
+        f"{chance.choice(['Jan ', 'Feb'])} {n % 9} 10:{n:04} "
+        + chance.choices(kinds, (1, 9, 9, 9))[0].format(chance.randrange(9000))
+        for n in range(900)
+    ]
+
+
+def test_a_repeated_log_line_is_shown_once_with_its_count(tmp_path):
+    lines = log(0)
+    full = [number for number, line in enumerate(lines, 1) if "full" in line]
+    [best] = locate(write(tmp_path / "a.log", "\n".join(lines)), "Which disk is full?").passages
+    assert (best.count, best.last_line) == (len(full), full[-1])
+    assert best.text == lines[best.start_line - 1] and best.start_line in full
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_repeats_are_counted_as_whole_lines(seed):
+    lines = log(seed)
+    own = [n for n, line in enumerate(lines, 1) if "took" in line and "again" not in line]
+    document = Document("", Extracted("\n".join(lines), form="log"))
+    assert repeats(document, lines[own[0] - 1]) == (len(own), own[-1])
