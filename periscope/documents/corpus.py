@@ -108,7 +108,7 @@ class Corpus:
         return range(self.chunk_at(source, start), last + 1)
 
     def framed(self, chunk: int) -> str:
-        """A chunk as it is read alone: under its location and context, and in code its file's name."""
+        """A chunk as it is read alone: under its location and context, and code under its path."""
         source, (start, end) = self.source(chunk), self.bounds[chunk].tolist()
         is_named = source.document.form == "code" and len(self.sources) > 1
         passage = Passage.at(source, start, end)

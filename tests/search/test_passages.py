@@ -7,7 +7,7 @@ import pytest
 from periscope import Text
 from periscope.documents.document import Document
 from periscope.documents.extracted import Extracted
-from periscope.documents.repeats import repeats
+from periscope.documents.repeats import repeats, shape
 from tests.fakes import FakeCrossEncoder, with_engine
 from tests.texts import paragraphs, prose, write
 
@@ -86,4 +86,12 @@ def test_repeats_are_counted_as_whole_lines(seed):
     lines = log(seed)
     own = [n for n, line in enumerate(lines, 1) if "took" in line and "again" not in line]
     document = Document("", Extracted("\n".join(lines), form="log"))
-    assert repeats(document, lines[own[0] - 1]) == (len(own), own[-1])
+    assert repeats(document, shape(lines[own[0] - 1], "")) == (len(own), own[-1])
+
+
+def test_a_number_that_was_asked_for_is_not_folded_with_others(tmp_path):
+    lines = [
+        f"2027-01-02 10:{n:04} GET /cart gave status {500 if n % 90 else 404}" for n in range(900)
+    ]
+    best = locate(write(tmp_path / "a.log", "\n".join(lines)), "What gave status 404?").passages[0]
+    assert best.text.endswith("404") and (best.count, best.last_line) == (10, 811)

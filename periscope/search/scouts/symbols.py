@@ -22,7 +22,7 @@ _ASKS_FOR_DOCS = re.compile(r"\b(?:doc(?:s|umentation|umented)?|readme|guide|cha
 def by_symbols(mentions: Mentions) -> dict[str, Signal]:
     """For each chunk:
 
-    pasted   1 if it has all of the question letter for letter, as a name or a message, or defines it
+    pasted   1 if it has all of the question letter for letter, or defines what that names
     exact    the share of the question that it has so: a name or a quotation
     defines  the share of the question that is the name of something that it defines
     file     the share of its file's own name that the question has

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from periscope.method.readouts import Scores, locate
-from periscope.search import passages, verdict
+from periscope.search import shown, verdict
 from periscope.search.findings import Findings, Hit
 from periscope.search.leads import Lead
 from periscope.search.order import ordered, promise
@@ -60,7 +60,7 @@ class Locate:
 
     def hits(self, state: State) -> list[Hit]:
         """What is shown of the ranked leads."""
-        return passages.hits(state, self.ranked(state))
+        return shown.hits(state, self.ranked(state))
 
     def ranked(self, state: State) -> list[Lead]:
         """The leads that are shown, in order."""

@@ -52,7 +52,7 @@ class Rank(Locate):
     def hits(self, state: State) -> list[Hit]:
         """One for each document, however low it ranks."""
         leads = self.ranked(state)[: self.count]
-        return [tightened(state, lead, leads[0]) for lead in leads]
+        return [tightened(state, lead, leads[0].score - lead.score) for lead in leads]
 
     def ranked(self, state: State) -> list[Lead]:
         """Each document's best lead, with the document's score."""
