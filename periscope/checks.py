@@ -59,7 +59,7 @@ def options(given: Sequence[str]) -> tuple[str, ...]:
 
 def also(given: Sequence[str]) -> tuple[str, ...]:
     """Other wordings. An empty one says nothing, and is left out."""
-    listed = [given] if isinstance(given, str) else given
+    listed = [given] if isinstance(given, str) else given or ()
     if len(listed) > MAX_ALSO or sum(map(len, listed)) > _MAX_ALSO_CHARACTERS:
         raise InputError(
             f"`also` takes at most {MAX_ALSO} phrases, of {_MAX_ALSO_CHARACTERS:,} characters "

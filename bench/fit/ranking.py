@@ -18,9 +18,10 @@ from periscope.search.scouts.words import Words
 from periscope.search.state import State
 
 FIRST_LOOK = "prior", "judge"
+# Of the signals, those that say something once the models' cues are known.
 LEAD = (
-    *"judge zoom match whole standout filed comment talk also".split(),
-    *sorted(Words.signals),
+    *"judge zoom match whole standout filed comment talk".split(),
+    *"also aside defines exact file label length nearby pasted phrase starts within".split(),
 )
 # Not fitted. What is pasted comes first, which is a promise. And as no set has its evidence in a
 # test or a manual, a fit would rule those out, where they should only give way.

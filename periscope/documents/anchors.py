@@ -1,6 +1,7 @@
 """The places that other passages refer to by name, and the names that a passage uses."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -14,15 +15,17 @@ Kind = Literal["definition", "title", "clause", "term"]
 _MAX_WORDS = 9  # of a name
 _WORD = re.compile(r"\w+")
 _EXTENDS = re.compile(r"(?:\w+ )?(?:impl|extension)\b")  # what is defined elsewhere
+_WITHIN_A_NAME = re.compile(r"[\s.,:&/'’-]{0,3}")
 _ASIDE = re.compile(r" \(.*\)$")  # as in "Mercury (planet)"
 _LABEL = re.compile(rf"(?:(?P<word>{DIVISION}|(?i:note|item))s? +|^)(?P<number>{NUMBER})")
 _MORE = re.compile(rf"(?:\(\w{{1,4}}\))*(?:,| and| or|, and|, or) (?P<number>{NUMBER})")
 _CITED = re.compile(rf"(?:\b(?P<word>{DIVISION}|(?i:note|item))s?\s+|§+ ?)(?P<number>{NUMBER})")
+_OF_ANOTHER_TEXT = re.compile(r"(?:\(\w{1,4}\))*\s+of\s+the\s+(?!Agreement|Contract)[A-Z]")
 _OF_THE_TEXT = "", "section", "article", "clause", "paragraph"  # one numbering has all these names
 _NAME = r"[A-Z][\w'’&/-]*+(?: (?:[a-z]{2,3} )?[A-Z\d][\w'’&/-]*+){0,6}"
 _TERM = re.compile(
     rf"[\"“]({_NAME})[,.]?[\"”](?=\s*[):]|[^.\n\"“]{{0,40}}\b(?:means?|refers?|has|is|includes?)\b)"
-    rf"|^[^\w\n]*(?:[\d.]+ +)?({_NAME})\W? (?:shall )?means?\b",
+    rf"|^[^\w\n]*+(?:\d[\d.]*+ ++)?({_NAME})\W? (?:shall )?means?\b",
     re.M,
 )
 _OPENING = re.compile(r"\n\n([A-Z][\w.'’-]++(?: [A-Z][\w.'’-]*+){1,4})(?= ?\(|,? (?:is|was) )")
@@ -72,18 +75,31 @@ def _anchors(document: Document) -> Iterator[tuple[str, Anchor]]:
             yield _key(name[1]), Anchor("title", name.start(1), *name.span(1))
 
 
+def numbering(document: Document, offset: int) -> int:
+    """How often the clauses have started from 1 before an offset, as an exhibit's do again."""
+    firsts = anchors(document).get(_cited("", "1"), [])
+    return bisect_right(firsts, offset, key=lambda first: first.start)
+
+
 def uses(text: str) -> Iterator[Use]:
     """Each word, each run of words from a capital on, and each citation of a clause."""
     words = list(_WORD.finditer(text))
     for number, first in enumerate(words):
         yield Use(first[0], *first.span())
-        for last in words[number : number + _MAX_WORDS] if first[0][0].isupper() else ():
-            yield Use(_key(text[first.start() : last.end()]), first.start(), last.end())
+        if not first[0][0].isupper():
+            continue
+        end = first.start()
+        for last in words[number : number + _MAX_WORDS]:
+            if not _WITHIN_A_NAME.fullmatch(text, end, last.start()):
+                break
+            yield Use(_key(text[first.start() : (end := last.end())]), first.start(), end)
     for citation in _CITED.finditer(text):
-        cited: re.Match[str] | None = citation
-        while cited:  # Sections 4, 5 and 9
-            yield Use(_cited(citation["word"], cited["number"]), citation.start(), cited.end())
-            cited = _MORE.match(text, cited.end())
+        numbers = [citation]
+        while more := _MORE.match(text, numbers[-1].end()):  # Sections 4, 5 and 9
+            numbers.append(more)
+        if not _OF_ANOTHER_TEXT.match(text, numbers[-1].end()):
+            for cited in numbers[:_MAX_WORDS]:
+                yield Use(_cited(citation["word"], cited["number"]), citation.start(), cited.end())
 
 
 def _key(name: str) -> str:

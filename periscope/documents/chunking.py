@@ -149,6 +149,11 @@ def _best_cut(
     return 0
 
 
+def is_whole_entry(text: str, start: int, end: int) -> bool:
+    """Whether a log's line starts an entry, and the next line another."""
+    return all(at in (0, len(text)) or _ENTRY.match(text, at - 1) for at in (start, end))
+
+
 def clip(text: str, size: int) -> str:
     """The longest start of `text` that is at most `size` UTF-8 bytes."""
     return text.encode()[:size].decode(errors="ignore")

@@ -110,10 +110,10 @@ class Corpus:
     def framed(self, chunk: int) -> str:
         """A chunk as it is read alone: under its location and context, and code under its path."""
         source, (start, end) = self.source(chunk), self.bounds[chunk].tolist()
-        is_named = source.document.form == "code" and len(self.sources) > 1
         passage = Passage.at(source, start, end)
-        location = passage.location * (passage.location not in passage.text)
-        lines = source.name * is_named, location, passage.context, passage.text
+        name = source.name if source.document.form == "code" and len(self.sources) > 1 else ""
+        location = "" if passage.location in passage.text else passage.location
+        lines = name, location, passage.context, passage.text
         return "\n".join(filter(None, lines)).strip()
 
     def span(self, chunks: Iterable[int]) -> str:

@@ -9,11 +9,12 @@ from periscope.documents.chunking import clip, sentences
 from periscope.documents.extracted import Part
 from periscope.documents.sources import Source
 
-MAX_BYTES = 1200  # of a passage that is grown beyond its chunk
+LONGEST = 1200  # bytes of a passage that is grown beyond its chunk
 
 _LAST_WORD = re.compile(r"(?<=\S)\s+\S{0,40}\Z")
 _LINE = re.compile(r".*\n|.+")
-_AT_A_STOP = re.compile(r"[.!?:。！？][\"'”’)\]」』）]*\Z")
+_AT_A_STOP = re.compile(r"[.!?:。！？][\"'”’)\]」』）]*\Z|[}\]\"],\Z")  # or a JSON value's end
+_WRAPPED = re.compile(r"[\w,]\n[a-z]")
 _MARGIN = 200  # characters of white space between a passage and what is beside it
 _MAX_CONTEXT = 800  # bytes; the names of a dozen columns under three headings take 500
 
@@ -52,7 +53,7 @@ class Passage:
     via: str = ""
     """The name that led here from an earlier passage, as in `"Section 5.2", from passage 1`."""
     count: int | None = None
-    """Where it stands for repeats: how often the file has it, in a log with any numbers."""
+    """For repeats: how often the file has it; in a log, with any time and ids."""
     last_line: int | None = None
     """The line of the last of those."""
 
@@ -145,7 +146,10 @@ def _divides(text: str, at: int, base: int, parts: Sequence[Part]) -> bool:
     units = [(p.start - base, p.end - base) for p in parts if p.kind in ("clause", "definition")]
     if any(low <= edge <= high for unit in units for edge in unit):
         return False
-    in_sentence = "\n" not in text[low:high] and not _AT_A_STOP.search(before.rstrip())
+    # Hard-wrapped prose goes on in a small letter. So may rows and code, which have a head.
+    wrapped = text[low:high] == "\n" and _WRAPPED.fullmatch(text, low - 1, high + 1)
+    in_line = "\n" not in text[low:high] or (wrapped and not any(p.head for p in parts))
+    in_sentence = bool(in_line) and not _AT_A_STOP.search(before.rstrip())
     return in_sentence or any(start < at < end for start, end in units)
 
 

@@ -3,12 +3,12 @@
 import re
 from pathlib import PurePosixPath
 
-from periscope.documents.anchors import anchors
 from periscope.documents.corpus import per_document
 from periscope.documents.document import Document
 
 _HEADER = 1000  # characters in which a generator leaves its mark
 _GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated (?:by|file|code|from)\b)")
+_TEST_MODULE = re.compile(r"\bmod tests?\b")
 _ROLES = {
     # role: the names of its folders, the marks in its files' names, the words that ask for it
     "test": (
@@ -51,4 +51,4 @@ def of_file(name: str, document: Document) -> set[str]:
 @per_document
 def inline_tests(document: Document) -> list[tuple[int, int]]:
     """The ranges of the tests that stand in a source file, as Rust's `mod tests` does."""
-    return [(anchor.start, anchor.end) for anchor in anchors(document).get("tests", ())]
+    return [(x.start, x.end) for x in document.outline.parts if _TEST_MODULE.search(x.head)]

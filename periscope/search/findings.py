@@ -27,7 +27,8 @@ class Hit(NamedTuple):
     """0 for the chunk's end."""
     focus: int = 0
     via: str = ""
-    occurrences: int | None = None
+    times: int | None = None
+    """The passage's `count`, a name that a tuple has already."""
     last_line: int | None = None
 
     def passage(self, corpus: Corpus) -> Passage:
@@ -36,9 +37,7 @@ class Hit(NamedTuple):
         end = low + self.end if self.end else high
         source = corpus.source(self.chunk)
         passage = Passage.at(source, low + self.start, end, self.score, low + self.focus)
-        return replace(
-            passage.stripped(), via=self.via, count=self.occurrences, last_line=self.last_line
-        )
+        return replace(passage.stripped(), via=self.via, count=self.times, last_line=self.last_line)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from periscope.documents.chunking import sentences
 from periscope.documents.document import Document
-from periscope.documents.passage import MAX_BYTES
+from periscope.documents.passage import LONGEST
 from periscope.method.readouts import Scores
 from periscope.search.findings import Hit
 from periscope.search.leads import Lead
@@ -86,6 +86,6 @@ def _with_clause(document: Document, start: int, focus: int, end: int) -> tuple[
     clause = next(document.outline.around(focus), None)
     if clause and clause.kind == "clause":
         low, high = min(start, clause.start), max(end, clause.end)
-        if high - low <= MAX_BYTES and len(document.text[low:high].encode()) <= MAX_BYTES:
+        if high - low <= LONGEST and len(document.text[low:high].encode()) <= LONGEST:
             return low, high
     return start, end

@@ -77,8 +77,10 @@ def keys(context: Context, questions: Sequence[str], task: Task) -> list[bytes]:
         (card.identity, card.window, context.effort, repr(task), repr(context.profile)),
         context.vectors.identity if context.profile.embeds else "",
     )
-    subject = context.corpus.subject
-    return [key(shared.hex(), q, repr(of_the_whole(q, subject))) for q in questions]
+    subject, more = context.corpus.subject, " ".join((*task.also, *task.options))
+    return [
+        key(shared.hex(), q, repr([of_the_whole(x, subject) for x in (q, more)])) for q in questions
+    ]
 
 
 async def findings_for(

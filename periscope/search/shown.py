@@ -1,8 +1,12 @@
-"""Which of the ordered leads are shown: none that is plainly nothing, and no repeat."""
+"""Which of the ordered leads are shown: none that is plainly nothing, and nothing twice."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from periscope.documents.repeats import Shape, repeats, shape
+from periscope.documents.chunking import is_whole_entry
+from periscope.documents.document import Document
+from periscope.documents.passage import Passage
+from periscope.documents.repeats import Shape, repeats, shape, without_numbers
 from periscope.search import verdict
 from periscope.search.findings import Hit
 from periscope.search.leads import Lead
@@ -11,29 +15,40 @@ from periscope.search.passages import tightened
 from periscope.search.state import State
 
 
+@dataclass
+class _Shown:
+    lead: Lead
+    hit: Hit
+    passage: Passage
+    entry: str
+    """In a log, the line that matters most, unless a stack trace or the like goes with it."""
+
+
 def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
     """The first lead is always shown, and so is the one that does most for the verdict."""
-    surest = max(leads, key=lambda lead: verdict.log_odds(state, [lead]))
-    shown: list[Hit] = []
-    said: dict[object, int] = {}
+    surest = verdict.surest(state, leads)
+    shown: list[_Shown] = []
     for lead in leads:
         worth = max(lead.score, promise(state, lead.link)) if lead.link else lead.score
         gap = 0 if lead is surest else leads[0].score - worth
         if gap > state.profile.nothing and _is_nothing(lead, leads[0]):
             continue
         uses = [x.link.used for x in leads if x.link and x.link.source == lead.chunk]
-        hit = tightened(state, lead, gap, uses)
-        if any(_holds(state, earlier, hit) for earlier in shown):
+        document = state.corpus.source(lead.chunk).document
+        own = [x for x in shown if x.passage.path == state.corpus.source(lead.chunk).path]
+        if not (hit := _apart(state, tightened(state, lead, gap, uses), own)):
             continue
-        place = state.corpus.owner[hit.chunk], hit.passage(state.corpus).context
-        if (first := said.setdefault((place, _repeatable(state, hit)[1]), len(shown))) < len(shown):
-            shown[first] = _counted(state, shown[first])
-            continue
-        numbers = {earlier.chunk: number for number, earlier in enumerate(shown, 1)}
-        if lead.link and lead.link.source in numbers:
-            hit = hit._replace(via=f'"{lead.link.name}", from passage {numbers[lead.link.source]}')
-        shown.append(hit)
-    return shown
+        passage = hit.passage(state.corpus)
+        new = _Shown(lead, hit, passage, _entry(document, passage.focus))
+        if not any(_fold(state, document, earlier, new) for earlier in own):
+            shown.append(new)
+    numbers = {each.lead.chunk: number for number, each in enumerate(shown, 1)}
+    return [
+        each.hit._replace(via=f'"{link.name}", from passage {numbers[link.source]}')
+        if (link := each.lead.link) and link.source in numbers
+        else each.hit
+        for each in shown
+    ]
 
 
 def _is_nothing(lead: Lead, best: Lead) -> bool:
@@ -41,28 +56,52 @@ def _is_nothing(lead: Lead, best: Lead) -> bool:
     return lead.cues["judge"] < 0 and sum(lead.words.values()) < sum(best.words.values())
 
 
-def _holds(state: State, earlier: Hit, hit: Hit) -> bool:
-    """Whether an earlier hit, grown to its whole clause, has what matters most in this one."""
-    corpus = state.corpus
-    passage, focus = earlier.passage(corpus), corpus.bounds[hit.chunk, 0] + hit.focus
-    same_file = corpus.owner[hit.chunk] == corpus.owner[earlier.chunk]
-    return bool(same_file and passage.start_char <= focus < passage.end_char)
+def _apart(state: State, hit: Hit, earlier: Sequence[_Shown]) -> Hit | None:
+    """Without what a whole clause has shown of it already; or None, if that is what matters."""
+    offset, chunk_end = state.corpus.bounds[hit.chunk].tolist()
+    start, end = hit.start, hit.end or chunk_end - offset
+    for other in earlier:
+        low, high = other.passage.start_char - offset, other.passage.end_char - offset
+        if low <= hit.focus < high:
+            return None
+        start, end = (max(start, high), end) if high <= hit.focus else (start, min(end, low))
+    return hit._replace(start=start, end=end)
 
 
-def _repeatable(state: State, hit: Hit) -> tuple[Hit, Shape]:
-    """All of a hit, as it stands; but in a log the line that matters most, with any numbers."""
-    corpus = state.corpus
-    if corpus.source(hit.chunk).document.form != "log":
-        return hit, (hit.passage(corpus).text.strip(),)
-    text = corpus.text(hit.chunk)
-    start, end = text.rfind("\n", 0, hit.focus) + 1, text.find("\n", hit.focus + 1)
-    line = hit._replace(start=start, end=max(end, 0))
-    return line, shape(line.passage(corpus).text.strip(), kept=state.mentions.question)
+def _entry(document: Document, focus: int) -> str:
+    if document.form != "log":
+        return ""
+    text = document.text
+    start, end = text.rfind("\n", 0, focus) + 1, text.find("\n", focus) + 1 or len(text)
+    return text[start:end].strip() if is_whole_entry(text, start, end) else ""
 
 
-def _counted(state: State, hit: Hit) -> Hit:
-    if hit.occurrences:
-        return hit
-    line, own = _repeatable(state, hit)
-    count, last_line = repeats(state.corpus.source(hit.chunk).document, own)
-    return line._replace(occurrences=count, last_line=last_line) if count > 1 else hit
+def _fold(state: State, document: Document, earlier: _Shown, new: _Shown) -> bool:
+    """If the new one repeats the earlier, make that stand for all the repeats, and say so."""
+    if not (common := _in_common(state, document, earlier, new)):
+        return False
+    if earlier.hit.times:
+        return True
+    if (found := repeats(document, common)).total < 2:
+        return False
+    hit = earlier.hit._replace(times=found.total, last_line=document.line_at(found.last))
+    if earlier.entry:  # the first of them is shown
+        chunk = state.corpus.chunk_at(int(state.corpus.owner[hit.chunk]), found.start)
+        start, end = (at - int(state.corpus.bounds[chunk, 0]) for at in (found.start, found.end))
+        hit = hit._replace(chunk=chunk, start=start, end=end, focus=start)
+    earlier.hit = hit
+    return True
+
+
+def _in_common(state: State, document: Document, one: _Shown, other: _Shown) -> Shape:
+    if not (one.entry and other.entry):
+        same = (one.passage.context, one.passage.text) == (
+            other.passage.context,
+            other.passage.text,
+        )
+        return (one.passage.text.strip(),) if same else ()
+    if without_numbers(one.entry) != without_numbers(other.entry):
+        return ()
+    kept = " ".join(each.question for each in (state.mentions, state.also) if each)
+    first, second = (shape(document, each.entry, kept) for each in (one, other))
+    return first if first == second else ()

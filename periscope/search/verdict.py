@@ -74,6 +74,11 @@ def log_odds(state: State, leads: Sequence[Lead]) -> float:
     return float(weighted_sum(cues(state, readable), state.profile.answered))
 
 
+def surest(state: State, leads: Sequence[Lead]) -> Lead:
+    """The lead that does most for those log-odds."""
+    return max(leads, key=lambda lead: log_odds(state, [lead]))
+
+
 def facts(state: State, best: int, odds: float) -> Facts:
     """Of a search that has ended with chunk `best` first, and these log-odds."""
     small = state.profile.small

@@ -75,7 +75,7 @@ def _numbered(peaks: list[replies.Peak] | list[replies.Passage]) -> Iterator[str
 def _entry(number: int, peak: replies.Peak, score: float) -> str:
     head = f"{number}. {place(peak)} score {score:.1f}"
     if peak.count:
-        head += f"\n{peak.count:,} like it, numbers apart; the last on line {peak.last_line}"
+        head += f"\n{peak.count:,} of these (timestamps and ids apart), to line {peak.last_line}"
     if peak.via:
         head += f"\nvia {printable(peak.via)}"
     if isinstance(peak, replies.Passage) and peak.cut:

@@ -28,7 +28,15 @@ def test_clauses_that_are_run_together_are_told_by_their_count():
 
 @pytest.mark.parametrize(
     "text",
-    ["It cost $ 3.5 Million.", "He was 12. Then he left.", "1984 Was a year.", "Exhibit Ability"],
+    [
+        "It cost $ 3.5 Million.",
+        "He was 12. Then he left.",
+        "1984 Was a year.",
+        "Exhibit Ability",
+        "See Figure 1. Revenue by Region.\n\nSee Figure 2. Costs.",
+        "Output rose to\n3.5 Million Tonnes\n\nMore.",
+        "As set out in\nSection 12. The rest is free.",
+    ],
 )
 def test_other_numbers_are_no_clauses(text):
     assert clauses(text) == {}
@@ -36,6 +44,11 @@ def test_other_numbers_are_no_clauses(text):
 
 def test_the_last_item_of_a_list_does_not_claim_the_rest_of_the_text():
     assert clauses("1. Mix. Stir it.\n\n2. Bake. Wait.\n\nA story.")["2. Bake"] == "2. Bake. Wait."
+
+
+def test_nor_does_the_last_of_a_list_of_titles():
+    assert clauses("1. Ann Lee\n2. Bob Jones\n\nThe minutes.")["2. Bob Jones"] == "2. Bob Jones"
+    assert clauses("1. Scope\n\nAll.\n\n2. Term\n\nA year.")["2. Term"].endswith("A year.")
 
 
 def test_a_heading_ends_a_clause_and_a_table_has_none():

@@ -52,6 +52,14 @@ def test_other_wordings_find_the_passage_and_the_question_still_judges(engine):
     assert ranked.documents[0].path == "3"
 
 
+def test_other_wordings_that_mislead_do_not_hide_what_was_found():
+    text = Text(prose(200, {150: "The net profit of the mill was 48 pounds."}))
+    also = ["the heron beside the willow", "the parson admired the chapel", "at dawn"]
+    with with_engine(FakeCrossEncoder()) as periscope:
+        result = periscope.locate_evidence(text, ASKS, also=also, top_k=1)
+    assert result.verdict == "found" and "48 pounds" in result.passages[0].text
+
+
 def test_too_many_other_wordings_are_refused_and_empty_ones_do_nothing():
     with with_engine(FakeCrossEncoder()) as periscope:
         with pytest.raises(InputError, match="`also` takes at most 20"):

@@ -1,6 +1,7 @@
 """What is shown of the leads, with the fake cross-encoder."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -67,7 +68,7 @@ def log(seed):
     chance = random.Random(seed)
     kinds = "ERROR disk {} is full", "INFO took job {}", "INFO took job {} again", "INFO idle"
     return [
-        f"{chance.choice(['Jan ', 'Feb'])} {n % 9} 10:{n:04} "
+        f"{chance.choice(['Jan ', 'Feb '])} {n % 9} 10:{n:04} "
         + chance.choices(kinds, (1, 9, 9, 9))[0].format(chance.randrange(9000))
         for n in range(900)
     ]
@@ -78,7 +79,7 @@ def test_a_repeated_log_line_is_shown_once_with_its_count(tmp_path):
     full = [number for number, line in enumerate(lines, 1) if "full" in line]
     [best] = locate(write(tmp_path / "a.log", "\n".join(lines)), "Which disk is full?").passages
     assert (best.count, best.last_line) == (len(full), full[-1])
-    assert best.text == lines[best.start_line - 1] and best.start_line in full
+    assert (best.start_line, best.text) == (full[0], lines[full[0] - 1])
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -86,7 +87,8 @@ def test_repeats_are_counted_as_whole_lines(seed):
     lines = log(seed)
     own = [n for n, line in enumerate(lines, 1) if "took" in line and "again" not in line]
     document = Document("", Extracted("\n".join(lines), form="log"))
-    assert repeats(document, shape(lines[own[0] - 1], "")) == (len(own), own[-1])
+    found = repeats(document, shape(document, lines[own[0] - 1], ""))
+    assert (found.total, document.line_at(found.last)) == (len(own), own[-1])
 
 
 def test_a_number_that_was_asked_for_is_not_folded_with_others(tmp_path):
@@ -95,3 +97,31 @@ def test_a_number_that_was_asked_for_is_not_folded_with_others(tmp_path):
     ]
     best = locate(write(tmp_path / "a.log", "\n".join(lines)), "What gave status 404?").passages[0]
     assert best.text.endswith("404") and (best.count, best.last_line) == (10, 811)
+
+
+@pytest.mark.parametrize(
+    "ends", [(" with code 0", " with code 137"), ("\nCaused by: Full", "\nCaused by: Offline")]
+)
+def test_lines_that_differ_in_a_status_or_a_cause_are_both_shown(tmp_path, ends):
+    lines = log(0)
+    lines[100], lines[700] = (f"Jan  1 10:0000 ERROR backup stopped{end}" for end in ends)
+    found = locate(write(tmp_path / "a.log", "\n".join(lines)), "backup stopped, why?").passages
+    assert all(any(end in passage.text for passage in found) for end in ends)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_passages_are_verbatim_and_never_overlap(seed):
+    bodies = paragraphs(80, seed)
+    text = "\n\n".join(f"{n}. {bodies[n]} {bodies[-n] * (n % 2)}" for n in range(1, 40))
+    found = locate(Text(text), bodies[seed][:40], top_k=30).passages
+    assert len(found) > 1 and all(x.text == text[x.start_char : x.end_char] for x in found)
+    in_order = sorted(found, key=lambda passage: passage.start_char)
+    assert all(a.end_char <= b.start_char for a, b in pairwise(in_order))
+    assert max(len(passage.text) for passage in found) <= 1200
+
+
+def test_a_cut_in_a_wrapped_sentence_is_marked():
+    text = (
+        "the fee is due and\n" * 99 + "the penalty is doubled and\n" + "the fee is due and\n" * 99
+    )
+    assert locate(Text(text), "Is the penalty doubled?").passages[0].cut == "both"

@@ -65,3 +65,15 @@ def test_a_called_function_follows(engine, tmp_path):
         write(tmp_path / f"all/m{n}.py", f"def step{n}(x):\n    return x + {n}\n")
     found = followed(engine, tmp_path / "all", "How do we save the password?")
     assert "scrypt" in found['"salt_mix", from passage 1']
+
+
+def test_a_section_of_another_text_is_not_followed(engine):
+    text = contract(c7="The deposit is refunded as Section 41 of the Housing Act provides.")
+    assert followed(engine, text, "How is the deposit refunded?") == {}
+
+
+def test_an_exhibit_that_counts_anew_does_not_take_a_citation(engine):
+    body = contract(c7="The deposit is refunded as Section 41 provides.", c41="Wire it in 9 days.")
+    text = Text(f"{body.text}\n\nEXHIBIT A\n\n{contract(c41='A deposit of sand.').text}")
+    found = followed(engine, text, "How is the deposit refunded?")
+    assert "9 days" in found['"Section 41", from passage 1']

@@ -61,7 +61,7 @@ def test_the_path_informs_the_scout():
 def test_the_enclosing_definition_informs_the_scout():
     body = "    value = step(value)\n" * 400
     files = corpus(code=f"def other():\n{body}\n\ndef retry():\n{body}")
-    assert by_words(Mentions(files, "retry"))["title"][[2, -2]].tolist() == [0, 1]
+    assert by_words(Mentions(files, "retry"))["within"][[2, -2]].tolist() == [0, 1]
 
 
 def test_words_side_by_side_are_a_phrase_but_not_across_chunks():

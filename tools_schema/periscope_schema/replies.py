@@ -44,7 +44,7 @@ class Peak(Place):
         description="The name that led here, from an earlier passage or its clause or function",
     )
     count: int | None = Field(
-        None, description="For repeats: how often the file has it; in a log, with any numbers"
+        None, description="For repeats: how often the file has it; in a log, with any time and ids"
     )
     last_line: int | None = Field(None, description="Of the last of those")
 

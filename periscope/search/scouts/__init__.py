@@ -33,6 +33,18 @@ class Scout(Protocol):
         """Add its signals to each state."""
 
 
+class Free:
+    """The price of a scout that needs no model: too little to count."""
+
+    characters = unread = 0.0
+
+    def planned_seconds(self) -> float:
+        """None."""
+        return 0
+
+    seconds_left = planned_seconds
+
+
 def nearby(values: Signal, corpus: Corpus) -> Signal:
     """A weighted mean of each chunk's neighbours in the same document: a topic outlasts a chunk."""
     spaced = np.arange(len(values)) + corpus.owner * REACH

@@ -7,13 +7,14 @@ from typing import get_args
 import anyio
 import numpy as np
 
-from periscope.documents.anchors import Anchor, Kind, Use, anchors, uses
+from periscope.documents.anchors import Anchor, Kind, Use, anchors, numbering, uses
 from periscope.documents.chunking import MAX_BYTES, sentences
 from periscope.documents.corpus import Corpus
 from periscope.engines.protocol import Report
 from periscope.search import terms
 from periscope.search.leads import Lead, Link
 from periscope.search.order import ordered
+from periscope.search.scouts import Free
 from periscope.search.state import State
 
 CUES = (
@@ -23,23 +24,16 @@ CUES = (
 Targets = list[tuple[int, range, Anchor]]
 
 
-class References:
+class References(Free):
     """A person or a title, a defined term, a cited clause, or a function that is called.
 
     It starts from the first `count` leads, so it is sent last.
     """
 
     signals = frozenset[str]()
-    characters = unread = 0.0
 
     def __init__(self, count: int) -> None:
         self._count = count
-
-    def planned_seconds(self) -> float:
-        """Too little to count."""
-        return 0
-
-    seconds_left = planned_seconds
 
     async def look(self, states: Sequence[State], report: Report) -> None:
         """Give each state its links."""
@@ -69,11 +63,18 @@ def _from(state: State, lead: Lead) -> Iterator[Link]:
     And 1 for the kind of its anchor.
     """
     corpus, mentions, home = state.corpus, state.mentions, int(state.corpus.owner[lead.chunk])
-    whole, (low, high) = corpus.sources[home].document.text, _surroundings(corpus, lead.chunk)
-    text, asked = whole[low:high], terms.fold(mentions.question)
+    document, (low, high) = corpus.sources[home].document, _surroundings(corpus, lead.chunk)
+    text, asked = document.text[low:high], terms.fold(mentions.question)
     used = [*uses(text)]
     known = _anchors(corpus, home, {use.key for use in used})
     covered, parts, resolved = 0, sentences(text), dict[str, Targets]()
+    own_count = numbering(document, low + (high - low) // 2)
+
+    def preference(target: tuple[int, range, Anchor]) -> tuple[bool, float]:
+        chunk, _, anchor = target
+        in_count = anchor.kind == "clause" and numbering(document, anchor.start) == own_count
+        return in_count, state.prior[chunk] + 2 * (corpus.owner[chunk] == home)
+
     for use in sorted((use for use in used if use.key in known), key=_longest_first):
         name = " ".join(text[use.start : use.end].split())
         is_inside, covered = use.end <= covered, max(covered, use.end)
@@ -83,15 +84,13 @@ def _from(state: State, lead: Lead) -> Iterator[Link]:
             targets = resolved[use.key] = [_target(state, *place) for place in known[use.key]]
         if any(lead.chunk in chunks for _, chunks, _ in targets):
             continue  # it is explained here, or this is a part of it
-        target, _, anchor = max(
-            targets, key=lambda t: state.prior[t[0]] + 2 * (corpus.owner[t[0]] == home)
-        )
+        target, _, anchor = max(targets, key=preference)
         if state.signals["aside"][target] > state.signals["aside"][lead.chunk]:
             continue  # source does not call its tests, so that is another thing of the same name
         sentence = next(text[a:b] for a, b in parts if use.start < b)
         cues = {
             "prior": float(state.prior[target] - state.prior[lead.chunk]),
-            "common": log(whole.count(name) or 1),
+            "common": log(document.text.count(name) or 1),
             "rivals": log(len({each[0] for each in targets})),
             "near": mentions.share(sentence),
             "outside": float(corpus.chunk_at(home, low + use.start) != lead.chunk),

@@ -10,27 +10,20 @@ from periscope.engines.protocol import Report
 from periscope.search import asking, terms
 from periscope.search.mentions import Mentions
 from periscope.search.profile import weighted_sum
-from periscope.search.scouts import nearby, symbols
+from periscope.search.scouts import Free, nearby, symbols
 from periscope.search.state import Signal, State
 from periscope.search.tasks.locate import SHORTLIST
 
 
-class Words:
+class Words(Free):
     """It needs no model and no index, so it is always sent."""
 
     signals = symbols.SIGNALS | frozenset(
-        "bm25 cover phrase nearby title starts within label path document length".split()
+        "bm25 cover phrase nearby starts within label path document length".split()
     )
-    characters = unread = 0.0
 
     def __init__(self, options: Sequence[str] = ()) -> None:
         self._options = options
-
-    def planned_seconds(self) -> float:
-        """Too little to count."""
-        return 0
-
-    seconds_left = planned_seconds
 
     async def look(self, states: Sequence[State], report: Report) -> None:
         """Add the signals of `by_words` and `by_symbols`, and priors by parts and other words."""
@@ -64,7 +57,6 @@ def by_words(mentions: Mentions) -> dict[str, Signal]:
     cover     the share of the gist's words, by rarity, that it has
     phrase    the share of the question's pairs of words that it has side by side
     nearby    the BM25 of the chunks around it
-    title     the share of the question's words in the names over it
     starts    how well the question names a definition that starts in it
     within    the same, of a heading, clause, table or definition that it is in
     label     the same, of the label of one of its rows
@@ -76,14 +68,13 @@ def by_words(mentions: Mentions) -> dict[str, Signal]:
     lengths = corpus.lengths.astype(np.float32)
     document_lengths = np.add.reduceat(lengths, corpus.first[:-1])
     bm25 = np.zeros(len(corpus), np.float32)
-    cover, phrase, title, path = bm25.copy(), bm25.copy(), bm25.copy(), bm25.copy()
+    cover, phrase, path = bm25.copy(), bm25.copy(), bm25.copy()
     document = np.zeros(len(corpus.sources), np.float32)
     for term, rare in rarity.items():
         counts, in_path = mentions.counts(term), mentions.in_paths(term)
         over = mentions.names.over(term) > 0
         bm25 += rare * terms.saturate(np.maximum(counts, 2 * over), lengths)
         cover += mentions.telling.get(term, 0) * (over | (counts > 0))
-        title += rare * over
         path += rare * (in_path > 0)[corpus.owner]
         whole = np.add.reduceat(counts, corpus.first[:-1]) + in_path
         document += term.weight * terms.rarity(whole) * terms.saturate(whole, document_lengths)
@@ -98,7 +89,6 @@ def by_words(mentions: Mentions) -> dict[str, Signal]:
         "cover": cover / (sum(mentions.telling.values()) or 1),
         "phrase": phrase / total,
         "nearby": nearby(bm25, corpus),
-        "title": title / total,
         "starts": starts,
         "within": within,
         "label": label,

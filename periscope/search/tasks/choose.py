@@ -6,7 +6,6 @@ import numpy as np
 
 from periscope.method.readouts import locate
 from periscope.search.findings import Findings
-from periscope.search.order import ordered
 from periscope.search.state import Signal, State
 from periscope.search.tasks.locate import FEW, SHORTLIST, Locate, Readout
 from periscope.search.tasks.rank import best_in_documents
@@ -36,7 +35,7 @@ class Choose(Locate):
 
     def findings(self, state: State) -> Findings:
         """With the selection, the most needed chunks first."""
-        scores, leads = state.first_look(), [lead.chunk for lead in ordered(state, SHORTLIST)]
+        scores, leads = state.first_look(), [lead.chunk for lead in Locate(SHORTLIST).ranked(state)]
         if state.question.options and not state.words_only:
             by_option = [scores - state.alone.max(axis=1) + column for column in state.alone.T]
         else:

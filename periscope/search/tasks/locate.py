@@ -1,7 +1,7 @@
 """The best passages for one question. The other tasks change what they need of this one."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -60,11 +60,18 @@ class Locate:
 
     def hits(self, state: State) -> list[Hit]:
         """What is shown of the ranked leads."""
-        return shown.hits(state, self.ranked(state))
+        leads, surest = self.ranked(state), verdict.surest(state, state.leads)
+        is_found = verdict.log_odds(state, state.leads) > state.profile.found
+        if state.also and is_found and all(lead.chunk != surest.chunk for lead in leads):
+            leads[-1] = replace(surest, score=min(surest.score, leads[-1].score))  # `also` misled
+        return shown.hits(state, leads)
 
     def ranked(self, state: State) -> list[Lead]:
-        """The leads that are shown, in order."""
-        return ordered(state, self.count)
+        """The leads that may be shown. Past the first few, their own scores order them."""
+        first = ordered(state, min(self.count, SHORTLIST))
+        taken, lowest = {lead.chunk for lead in first}, first[-1].score
+        rest = (replace(x, score=min(x.score, lowest)) for x in state.leads if x.chunk not in taken)
+        return [*first, *rest][: self.count]
 
 
 def _spread(state: State, scores: Scores, count: int) -> list[int]:
