@@ -82,7 +82,10 @@ def _accuracy(case: Case, passages: Sequence[Passage], hits: Sequence[bool]) -> 
         firsts = [*map(first_on, case.groups)]
         touched = {"groups@10": sum(n < 10 for n in firsts) / len(firsts)}
         return {f"all@{k}": max(firsts) < k for k in (5, 8)} | touched
-    return {f"hit@{k}": any(hits[:k]) for k in (1, 3, 5)}
+    row: Row = {f"hit@{k}": any(hits[:k]) for k in (1, 3, 5)}
+    if len({place.get("page") for place in case.gold}) > 1:
+        row["every page@5"] = max(map(first_on, case.wanted)) < 5
+    return row
 
 
 def _ndcg(ranked: Sequence[float], gains: Sequence[float]) -> float:

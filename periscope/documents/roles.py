@@ -1,11 +1,12 @@
 """What in a code base is not its source: tests, fixtures, examples, and copies of other code."""
 
 import re
-from pathlib import PurePosixPath
+from functools import lru_cache
 
 from periscope.documents.corpus import per_document
 from periscope.documents.document import Document
 
+_REMEMBERED = 100_000  # paths
 _HEADER = 1000  # characters in which a generator leaves its mark
 _GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated (?:by|file|code|from)\b)")
 _TEST_MODULE = re.compile(r"\bmod tests?\b")
@@ -40,12 +41,23 @@ def asked_for(question: str) -> set[str]:
 
 def of_file(name: str, document: Document) -> set[str]:
     """By its path below the folder that was asked for, and its header. Source has none."""
-    path = PurePosixPath(name.replace("\\", "/"))
-    roles = {role for role, folder in _IN_PATH.items() if folder.search(str(path))}
-    if document.form == "code":
-        roles |= {role for role, mark in _IN_NAME.items() if mark.search(path.name)}
-        roles |= {"generated"} if _GENERATED.search(document.text, 0, _HEADER) else set()
-    return roles
+    is_code = document.form == "code"
+    marked = {"generated"} if is_code and _is_generated(document) else set()
+    return {*_of_path(name, is_code), *marked}
+
+
+@lru_cache(_REMEMBERED)
+def _of_path(name: str, is_code: bool) -> tuple[str, ...]:
+    path = name.replace("\\", "/")
+    own = path.rpartition("/")[2] if is_code else ""
+    return tuple(
+        role for role in _ROLES if _IN_PATH[role].search(path) or _IN_NAME[role].search(own)
+    )
+
+
+@per_document
+def _is_generated(document: Document) -> bool:
+    return bool(_GENERATED.search(document.text, 0, _HEADER))
 
 
 @per_document
