@@ -10,7 +10,7 @@ from periscope.search import order
 from periscope.search.profile import Weights
 from periscope.search.scouts import references
 
-NEXT = "repeat", "part", "beside", "new", "led", "lift"
+NEXT = "repeat", "part", "beside", "new", "led", "again", "lift"
 _STEPS = 6  # passages
 _IN_FULL, _AT_ALL = 0.9, 0.98  # of the evidence among five passages, the shares that are shown so
 _ROUNDS = 2  # each fits on the orders that the last one gave

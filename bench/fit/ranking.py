@@ -20,7 +20,7 @@ from periscope.search.state import State
 FIRST_LOOK = "prior", "judge"
 # Of the signals, those that say something once the models' cues are known.
 LEAD = (
-    *"judge zoom match whole standout filed comment talk".split(),
+    *"judge zoom match whole standout filed comment talk together".split(),
     *"also aside defines exact file label length nearby pasted phrase starts within".split(),
 )
 # Not fitted. What is pasted comes first, which is a promise. And as no set has its evidence in a

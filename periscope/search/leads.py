@@ -1,8 +1,9 @@
 """A close look at the best chunks: sentence by sentence, and by meaning."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from periscope.search.terms import Term
 from periscope.search.vectors import Vectors
 
 CLOSE_CUES = "zoom", "meaning", "sentence", "standout", "match", "whole"
-_COMMENT = re.compile(r"^[ \t]*(?://|#(?![\w\[])|/?\*|--).*", re.M)
+_COMMENT = re.compile(
+    r"^(?:[ \t]*(?://|#(?![\w\[])|/?\*|--)|(?:import|use|using|#include) ).*", re.M
+)
 SPOKEN = re.compile(r"^[^\n:]{1,40}: .*", re.M)
 _USUAL_GAP = 0.1  # between the cosine of a chunk's nearest sentence and its own
 
@@ -48,8 +51,9 @@ class Lead:
     match     the mean of its `matches`, the rarer words counting for more
     whole     its cosine with the question when it is embedded in one piece, under its context
     filed     that of its file's name, among several files
-    comment   the share of it that is comments, in code
+    comment   the share of it that is comments and imports, in code
     talk      its `nearby`, if it is speech: a meeting stays on a subject for pages
+    together  how much all its file's leads add to the best of them, among several files
     """
 
     chunk: int
@@ -104,7 +108,22 @@ async def weighed(
         leads[chunk] = Lead(chunk, score, cues, words, tuple(judged), tuple(matches))
 
     await each(chunks, look, judge.card.in_flight)
-    return tuple(sorted((leads[chunk] for chunk in chunks), key=lambda lead: -lead.score))
+    found = [leads[chunk] for chunk in chunks]
+    if len(state.corpus.sources) > 1:
+        found = _together(state, found)
+    return tuple(sorted(found, key=lambda lead: -lead.score))
+
+
+def _together(state: State, leads: Sequence[Lead]) -> list[Lead]:
+    scores = defaultdict(list)
+    for lead in leads:
+        scores[state.corpus.owner[lead.chunk]].append(lead.score)
+    added = {owner: float(np.logaddexp.reduce(own) - max(own)) for owner, own in scores.items()}
+    cues = ({**x.cues, "together": added[state.corpus.owner[x.chunk]]} for x in leads)
+    return [
+        replace(lead, score=weighted_sum(own, state.profile.lead), cues=own)
+        for lead, own in zip(leads, cues, strict=True)
+    ]
 
 
 def _share(lines: re.Pattern[str], text: str) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from math import exp, inf
+from math import exp, inf, log1p
 
 from periscope.search.leads import Lead, Link
 from periscope.search.profile import weighted_sum
@@ -25,24 +25,26 @@ def ordered(state: State, count: int) -> list[Lead]:
 def cues(state: State, lead: Lead, shown: Sequence[Lead]) -> Mapping[str, float]:
     """What a lead has to do with those that are shown already:
 
-    repeat  1 if its file has one of them, among several files
+    repeat  the log of one more than the number of them in its file, among several files
     part    the most that its prior is above theirs, for one of the things that the question joins
-    beside  how near it is to one, falling by e over a page or so
+    beside  how near it is to one, falling by e over a page or so; 0 if a link leads here
     new     the share of the question, and of `also`, that it has and they lack
-    led     1 if a link leads here from one of them, in which case it is no mere repeat
+    led     1 if a link leads here from one of them
+    again   if so, the log of one more than the number of them that links led to
     lift    how much higher that link's start and likelihood would score it
     """
     corpus, link = state.corpus, _link(state, lead, shown)
-    others = [] if link else [x.chunk for x in shown]
-    gaps = [abs(n - lead.chunk) for n in others if corpus.owner[n] == corpus.owner[lead.chunk]]
+    home = corpus.owner[lead.chunk]
+    gaps = [abs(x.chunk - lead.chunk) for x in shown if corpus.owner[x.chunk] == home]
     gains = [part[lead.chunk] - max(part[x.chunk] for x in shown) for part in state.parts()]
     had = set[object]().union(*(x.words for x in shown))
     return {
-        "repeat": float(bool(gaps) and len(state.corpus.sources) > 1),
+        "repeat": log1p(len(gaps)) if len(corpus.sources) > 1 else 0,
         "part": float(max([0, *gains])),
-        "beside": exp(-min(gaps, default=inf) / REACH),
+        "beside": 0 if link else exp(-min(gaps, default=inf) / REACH),
         "new": sum(share for term, share in lead.words.items() if term not in had),
         "led": float(link is not None),
+        "again": log1p(sum(x.link is not None for x in shown)) if link else 0,
         "lift": max(promise(state, link) - lead.score, 0) if link else 0,
     }
 

@@ -25,7 +25,7 @@ def by_symbols(mentions: Mentions) -> dict[str, Signal]:
     pasted   1 if it has all of the question letter for letter, or defines what that names
     exact    the share of the question that it has so: a name or a quotation
     defines  the share of the question that is the name of something that it defines
-    file     the share of its file's own name that the question has
+    file     the square of the share of its file's own name that the question has
     aside    in a code base, 1 for a test or the like that was not asked for, and up to ½ for docs
     """
     corpus = mentions.corpus
@@ -78,7 +78,7 @@ def _file(mentions: Mentions) -> Signal:
     asked |= {terms.stem(a + b) for a, b in pairwise(words)}
     stems = _stems(tuple(source.name for source in corpus.sources))
     shares = [sum(stem in asked for stem in own) / (len(own) or 1) for own in stems]
-    return np.array(shares, np.float32)[corpus.owner]
+    return np.square(shares, dtype=np.float32)[corpus.owner]
 
 
 def _aside(mentions: Mentions) -> Signal:
