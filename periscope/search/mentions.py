@@ -106,7 +106,7 @@ class Mentions:
         """The chunks in which one term follows another, with at most a small word between."""
         before, after = self.places[first], np.append(self.places[second], np.iinfo(np.int64).max)
         gaps = after[np.searchsorted(after, before, "right")] - before
-        return np.unique(terms.holders(before[gaps <= len(first.stem) + _BETWEEN]))
+        return terms.holders(before[gaps <= len(first.stem) + _BETWEEN])
 
     def share(self, text: str) -> float:
         """The share of the question, by rarity, that a text has."""

@@ -154,3 +154,15 @@ def test_a_docstring_becomes_the_question_for_its_functions_lines(tmp_path):
     kept = (case.folder / gold["path"]).read_text(encoding="utf-8").split("\n")
     assert case.question == "Add up all the open bills."
     assert kept[gold["start_line"] - 1 : gold["end_line"]] == ["def b():", "    return 1"]
+
+
+def test_a_step_may_lie_in_another_file(tmp_path):
+    groups = [[[1, 2, "docs/a.py"]], [[5, 6, "docs/b.py"]]]
+    case = cases.Case(tmp_path, {"task": "cover", "doc": "docs", "groups": groups})
+
+    def all_found(*places):
+        passages = [Passage(str(tmp_path / path), n, n, 0, 1, 0, "x") for path, n in places]
+        return marks.marks(case, Evidence(passages=tuple(passages)))["all@5"]
+
+    assert all_found(("docs/a.py", 1), ("docs/b.py", 5))
+    assert not all_found(("docs/a.py", 1), ("docs/a.py", 5))

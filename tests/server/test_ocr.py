@@ -123,3 +123,9 @@ def test_without_the_extra_a_scan_names_its_pages_and_the_command(tmp_path, monk
     scan = samples.write_pdf(tmp_path / "a.pdf", [samples.SCAN] * 2)
     with Periscope() as periscope, pytest.raises(InputError, match=r"pages 1-2 .* '\.\[ocr\]'"):
         periscope.read_passage(scan)
+
+
+def test_a_screenshot_with_words_close_together_is_read(monkeypatch):
+    makers.use_ocr(monkeypatch)
+    with Periscope() as periscope:
+        assert "handbook" in periscope.read_passage(ROOT / "docs" / "map.png").passage.text

@@ -122,6 +122,28 @@ async def test_a_row_comes_with_its_tables_title_and_column_names(client, folder
     assert "under: Pay in crowns:\nunder: Post | Salary | Paid\n```" in result.content[0].text
 
 
+async def test_other_wordings_find_a_row_that_the_question_does_not_name(client, folder):
+    rows = "".join(f"| Levy {n} | {n}0 |\n" for n in range(150))
+    table = f"| Item | 2026 |\n|---|---|\n{rows}| Purchases of plant and equipment | 913 |\n{rows}"
+    write(folder / "accounts.md", f"{prose(40)}\n# Cash flows\n\n{table}")
+    asked = {"paths": ["accounts.md"], "question": "How large was capex in 2026?"}
+    reply = await finish(client, "locate_evidence", **asked, also=["purchases of equipment"])
+    assert "913" in reply["passages"][0]["text"] and "2026" in reply["passages"][0]["context"]
+
+
+async def test_a_cited_section_comes_with_the_clause_that_cites_it(client, folder):
+    bodies = dict(enumerate(paragraphs(40), 1))
+    bodies[6] = "Deposit. The landlord returns the tenant's deposit as Section 31 provides."
+    bodies[31] = "Transfers. Sums are wired within nine working days, free of charge."
+    write(folder / "lease.txt", "\n\n".join(f"{n}. {body}" for n, body in bodies.items()))
+    asked = {"paths": ["lease.txt"], "question": "How does the tenant get the deposit back?"}
+    result = await client.call_tool("locate_evidence", asked)
+    first, second, *_ = result.structured_content["passages"]
+    assert "Section 31" in first["text"] and "nine working days" in second["text"]
+    assert second["via"] == '"Section 31", from passage 1'
+    assert f"via {second['via']}" in result.content[0].text
+
+
 async def test_page_437_is_cited_and_pages_without_text_are_named(client, folder):
     pages = paragraphs(600)
     pages[436] += f" {FACT}"

@@ -1,7 +1,7 @@
 """The signals that take code as code: exact names, file names, and source before the rest."""
 
 import re
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -55,10 +55,10 @@ def by_symbols(mentions: Mentions) -> dict[str, Signal]:
 
 
 def _verbatim(mentions: Mentions, literal: str) -> list[int]:
-    if not (own := [mentions.holders(t) for t in terms.terms(literal) if t in mentions.rarity]):
+    if not (own := [mentions.counts(t) > 0 for t in terms.terms(literal) if t in mentions.rarity]):
         return []
     whole = re.compile(rf"{re.escape(literal)}(?<!\w{re.escape(literal)})(?!\w)")
-    chunks = np.unique(reduce(np.intersect1d, sorted(own, key=len))).tolist()
+    chunks = np.flatnonzero(np.logical_and.reduce(own)).tolist()
     return [chunk for chunk in chunks if whole.search(mentions.corpus.text(chunk))]
 
 
