@@ -41,41 +41,44 @@ _ANY_END = re.compile(f"{_PARAGRAPH.pattern}|{_SENTENCE.pattern}|{_RECORD}")
 def cuts(text: str, form: Form = "prose", allowed: Callable[[int], bool] = bool) -> Iterator[int]:
     """Yield 0 and the end of each chunk, where possible at offsets that are `allowed`."""
     records, places = _RECORDS.get(form, ()), _PLACES.get(form, _PROSE)
-    start = 0
-    yield start
-    while start < len(text):
-        high = start + len(clip(text[start : start + MAX_BYTES], MAX_BYTES))
-        low = start + int((high - start) * _SHORTEST)
-        start = (
-            (high == len(text) and high)
-            or _best_cut(text, low, high, records[:1], allowed)
+
+    def best(start: int, low: int, high: int) -> int:
+        return (
+            _best_cut(text, low, high, records[:1], allowed)
             or _best_cut(text, start + 1, high, records, allowed, key=int)
             or _best_cut(text, low, high, places, allowed)
             or _best_cut(text, start + 1, high, [_LINE], allowed, key=int)
             or _best_cut(text, low, high, places, bool)
-            or high
         )
-        yield start
+
+    return _in_turn(text, best)
 
 
 def code_cuts(text: str, definitions: Sequence[Part]) -> Iterator[int]:
     """Yield 0 and the end of each chunk, where possible at the start of an outer definition."""
     layout, places = _CodeLayout(text, definitions), _PLACES["code"]
-    start = 0
-    yield start
-    while start < len(text):
-        high = start + len(clip(text[start : start + MAX_BYTES], MAX_BYTES))
-        low = start + int((high - start) * _SHORTEST)
-        start = (
-            (high == len(text) and high)
-            or layout.best_start(low, high)
+
+    def best(start: int, low: int, high: int) -> int:
+        return (
+            layout.best_start(low, high)
             or layout.best_start(start + _SCRAP, low)
             or _best_cut(text, low, high, [_PARAGRAPH, _LINE], layout.is_good_cut)
             or layout.best_start(start + 1, low)
             or _best_cut(text, start, high, [_LINE], layout.allows_cut, key=int)
             or _best_cut(text, low, high, places, layout.allows_cut)
-            or high
         )
+
+    return _in_turn(text, best)
+
+
+def _in_turn(text: str, best: Callable[[int, int, int], int]) -> Iterator[int]:
+    """`best` takes a chunk's start and its usual shortest and longest ends, and gives one or 0."""
+    start = 0
+    yield start
+    while start < len(text):
+        high = start + len(clip(text[start : start + MAX_BYTES], MAX_BYTES))
+        low = start + int((high - start) * _SHORTEST)
+        start = high if high == len(text) else best(start, low, high) or high
         yield start
 
 
