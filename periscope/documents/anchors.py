@@ -82,7 +82,7 @@ def numbering(document: Document, offset: int) -> int:
 
 
 def uses(text: str) -> Iterator[Use]:
-    """Each word, each run of words from a capital on, and each citation of a clause."""
+    """Each word, each run of words from one capital to another, and each citation of a clause."""
     words = list(_WORD.finditer(text))
     for number, first in enumerate(words):
         yield Use(first[0], *first.span())
@@ -92,7 +92,9 @@ def uses(text: str) -> Iterator[Use]:
         for last in words[number : number + _MAX_WORDS]:
             if not _WITHIN_A_NAME.fullmatch(text, end, last.start()):
                 break
-            yield Use(_key(text[first.start() : (end := last.end())]), first.start(), end)
+            end = last.end()
+            if not last[0][0].islower():
+                yield Use(_key(text[first.start() : end]), first.start(), end)
     for citation in _CITED.finditer(text):
         numbers = [citation]
         while more := _MORE.match(text, numbers[-1].end()):  # Sections 4, 5 and 9

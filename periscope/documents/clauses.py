@@ -46,19 +46,19 @@ def with_clauses(text: str, parts: Sequence[Part]) -> list[Part]:
 
 def _clauses(text: str) -> Iterator[Part]:
     """Each runs to the next in the count that is not under it, as 5.2 is under 5."""
-    still_open: list[tuple[int, Part]] = []
+    still_open: list[tuple[list[int], Part]] = []
     last: list[int] = []
     in_list = False  # whether the clause before the open one was a mere title
     for match, numbers in _counted(text):
-        start, depth = match.start(), max(len(numbers), 1)
+        start = match.start()
         goes_on, last = bool(match["word"]) or numbers > last, numbers
         was_in_list = in_list
-        while still_open and still_open[-1][0] >= depth:
+        while still_open and not _is_under(numbers, still_open[-1][0]):
             clause = still_open.pop()[1]._replace(end=start)
             in_list = clause.body == start
             yield clause if goes_on else _as_the_last(text, clause, in_list=was_in_list)
         name = label(match[0]).rstrip(".:")
-        still_open.append((depth, Part("clause", start, match.end(), len(text), name)))
+        still_open.append((numbers, Part("clause", start, match.end(), len(text), name)))
     yield from (_as_the_last(text, clause, in_list=in_list) for _, clause in still_open)
 
 
@@ -84,6 +84,11 @@ def _as_the_last(text: str, clause: Part, *, in_list: bool) -> Part:
         return clause
     end = text.find("\n\n", clause.start, clause.end)
     return clause if end < 0 else clause._replace(body=min(clause.body, end), end=end)
+
+
+def _is_under(numbers: list[int], outer: list[int]) -> bool:
+    """5.2 is under 5, and under Article V, whose number is not read."""
+    return len(numbers) > max(len(outer), 1) and numbers[: len(outer)] == outer
 
 
 def _is_next(last: list[int], numbers: list[int]) -> bool:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from periscope.documents.chunking import sentences
+from periscope.documents.chunking import MAX_BYTES, sentences
+from periscope.documents.corpus import Corpus
 from periscope.documents.document import Document
-from periscope.documents.passage import LONGEST
+from periscope.documents.passage import LONGEST, Passage
 from periscope.method.readouts import Scores
 from periscope.search.findings import Hit
 from periscope.search.leads import Lead
@@ -15,33 +16,37 @@ from periscope.search.profile import FAR
 from periscope.search.state import Mask, State
 
 _LINE = re.compile(".+")
-Ranges = list[tuple[int, int]]
+Range = tuple[int, int]
 
 
-def tightened(state: State, lead: Lead, gap: float, uses: Sequence[int] = ()) -> Hit:
+def tightened(state: State, lead: Lead, uses: Sequence[int] = (), *, is_brief: bool) -> Hit:
     """The sentences of a lead that matter, and those at `uses`, which lead to later passages.
 
     One more of their paragraph stands on either side, and the rest of their clause if it fits.
-    Code stays whole. A lead with a wide `gap` to the best one has only its best sentence.
+    A brief one has only its best sentence or row. Code stays whole.
     """
     corpus, text = state.corpus, state.corpus.text(lead.chunk)
     document, offset = corpus.source(lead.chunk).document, int(corpus.bounds[lead.chunk, 0])
     ranges = sentences(text)
     marks, matter = _marks(state, lead, [text[start:end] for start, end in ranges])
     focus = _focus(state, lead, *ranges[int(marks.argmax())])
-    is_brief = gap > state.profile.brief and not lead.link
-    if document.form in ("code", "json") and not is_brief:
+    if document.form in ("code", "json"):
         return Hit(lead.chunk, lead.score, focus=focus)
     points = [focus, *(use - offset for use in uses if 0 <= use - offset < len(text))]
     points += [] if is_brief else [ranges[n][0] for n in np.flatnonzero(matter)]
     start, end = _around(text, ranges, points, padded=not is_brief)
     parts = document.outline.touching(offset + start, offset + end)
-    if document.form == "code" or any(part.kind == "table" for part in parts):
+    if any(part.kind == "table" for part in parts):
         start, end = text.rfind("\n", 0, start) + 1, text.find("\n", end - 1) + 1 or len(text)
-    if not is_brief:
-        low, high = _with_clause(document, offset + start, offset + focus, offset + end)
-        start, end = low - offset, high - offset
-    return Hit(lead.chunk, lead.score, start, end, focus)
+    start, end = offset + start, offset + end
+    clause = next(document.outline.around(offset + focus), None)
+    if clause and clause.kind == "clause" and not is_brief:
+        start, end = _grown(document, (start, end), (clause.start, clause.end))
+    if document.form == "prose":
+        start, end = _grown(
+            document, (start, end), _whole_sentences(corpus, lead.chunk, start, end)
+        )
+    return Hit(lead.chunk, lead.score, start - offset, end - offset, focus)
 
 
 def _marks(state: State, lead: Lead, texts: list[str]) -> tuple[Scores, Mask]:
@@ -72,7 +77,7 @@ def _focus(state: State, lead: Lead, start: int, end: int) -> int:
     return best.start() if best else start
 
 
-def _around(text: str, ranges: Ranges, points: list[int], *, padded: bool) -> tuple[int, int]:
+def _around(text: str, ranges: list[Range], points: list[int], *, padded: bool) -> Range:
     """The sentences from the first point to the last."""
     first, last = np.searchsorted([end for _, end in ranges], [min(points), max(points)], "right")
     if padded and not text.endswith("\n\n", 0, ranges[first][0]):
@@ -82,10 +87,21 @@ def _around(text: str, ranges: Ranges, points: list[int], *, padded: bool) -> tu
     return ranges[first][0], ranges[last][1]
 
 
-def _with_clause(document: Document, start: int, focus: int, end: int) -> tuple[int, int]:
-    clause = next(document.outline.around(focus), None)
-    if clause and clause.kind == "clause":
-        low, high = min(start, clause.start), max(end, clause.end)
-        if high - low <= LONGEST and len(document.text[low:high].encode()) <= LONGEST:
-            return low, high
+def _whole_sentences(corpus: Corpus, chunk: int, start: int, end: int) -> Range:
+    """With the rest of a sentence that was too long for the chunk."""
+    source = corpus.source(chunk)
+    cut, (first, last) = Passage.at(source, start, end).cut, corpus.bounds[chunk].tolist()
+    text, low = source.document.text, max(start - MAX_BYTES, 0)
+    stops = [low + stop for _, stop in sentences(text[low : end + MAX_BYTES])]
+    if cut in ("start", "both") and start == first:
+        start = max((stop for stop in stops if stop <= start), default=start)
+    if cut in ("end", "both") and end == last:
+        end = min((stop for stop in stops[:-1] if stop >= end), default=end)
     return start, end
+
+
+def _grown(document: Document, own: Range, more: Range) -> Range:
+    """Both together, if they fit a passage."""
+    start, end = min(own[0], more[0]), max(own[1], more[1])
+    fits = end - start <= LONGEST and len(document.text[start:end].encode()) <= LONGEST
+    return (start, end) if fits else own

@@ -27,16 +27,19 @@ class _Shown:
 def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
     """The first lead is always shown, and so is the one that does most for the verdict."""
     surest = verdict.surest(state, leads)
+    # A changelog or a test that has the question word for word is no measure for the source.
+    best = next((lead for lead in leads if not lead.cues["aside"]), leads[0])
     shown: list[_Shown] = []
     for lead in leads:
         worth = max(lead.score, promise(state, lead.link)) if lead.link else lead.score
-        gap = 0 if lead is surest else leads[0].score - worth
-        if gap > state.profile.nothing and _is_nothing(lead, leads[0]):
+        gap = 0 if lead is surest else best.score - worth
+        if gap > state.profile.nothing and _is_nothing(lead, best):
             continue
         uses = [x.link.used for x in leads if x.link and x.link.source == lead.chunk]
         document = state.corpus.source(lead.chunk).document
         own = [x for x in shown if x.passage.path == state.corpus.source(lead.chunk).path]
-        if not (hit := _apart(state, tightened(state, lead, gap, uses), own)):
+        is_brief = is_weak(state, lead, gap, len(shown))
+        if not (hit := _apart(state, tightened(state, lead, uses, is_brief=is_brief), own)):
             continue
         passage = hit.passage(state.corpus)
         new = _Shown(lead, hit, passage, _entry(document, passage.focus))
@@ -49,6 +52,12 @@ def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
         else each.hit
         for each in shown
     ]
+
+
+def is_weak(state: State, lead: Lead, gap: float, before: int) -> bool:
+    """Whether a lead so far below the best is shown briefly. After the first few, half will do."""
+    bar = state.profile.brief / (1 if before <= 2 else 2)
+    return gap > bar and lead.cues["judge"] < 0 and not lead.link
 
 
 def _is_nothing(lead: Lead, best: Lead) -> bool:

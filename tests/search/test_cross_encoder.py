@@ -123,7 +123,7 @@ def test_each_question_has_its_own_note_and_missing_words():
 def test_one_file_does_not_take_every_place():
     many = Text("\n\n".join(f"{prose(2, {1: FACT})} {n}." for n in range(9)), "many")
     one = Text(prose(2, {1: FACT}).replace("vault code", "vault's old code"), "one")
-    assert {passage.path for passage in locate([many, one], top_k=2).passages} == {"many", "one"}
+    assert {passage.path for passage in locate([many, one]).passages} == {"many", "one"}
 
 
 def test_documents_are_ranked_by_their_best_chunks():

@@ -125,3 +125,9 @@ def test_a_cut_in_a_wrapped_sentence_is_marked():
         "the fee is due and\n" * 99 + "the penalty is doubled and\n" + "the fee is due and\n" * 99
     )
     assert locate(Text(text), "Is the penalty doubled?").passages[0].cut == "both"
+
+
+def test_a_sentence_that_two_chunks_divide_is_shown_whole():
+    sentence = f"Whereas {'the fee is due, and ' * 50}the penalty is doubled."
+    text = Text(f"{paragraphs(1)[0]} {sentence} {paragraphs(1)[0]}")
+    assert sentence in locate(text, "Is the penalty doubled?").passages[0].text

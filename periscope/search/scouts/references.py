@@ -10,6 +10,7 @@ import numpy as np
 from periscope.documents.anchors import Anchor, Kind, Use, anchors, numbering, uses
 from periscope.documents.chunking import MAX_BYTES, sentences
 from periscope.documents.corpus import Corpus
+from periscope.documents.passage import Passage
 from periscope.engines.protocol import Report
 from periscope.search import terms
 from periscope.search.leads import Lead, Link
@@ -107,10 +108,12 @@ def _from(state: State, lead: Lead) -> Iterator[Link]:
 def _surroundings(corpus: Corpus, chunk: int) -> tuple[int, int]:
     """A chunk, and as much of the function or clause that it divides as is in the next chunks."""
     start, end = corpus.bounds[chunk].tolist()
-    outline, low, high = corpus.source(chunk).document.outline, start, end
-    for edge in (start, end - 1):
-        if (part := next(outline.around(edge), None)) and part.kind in ("definition", "clause"):
-            low, high = min(low, part.start), max(high, part.end)
+    source, low, high = corpus.source(chunk), start, end
+    cut, outline = Passage.at(source, start, end).cut, source.document.outline
+    if cut in ("start", "both") and (part := next(outline.around(start), None)):
+        low = part.start
+    if cut in ("end", "both") and (part := next(outline.around(end - 1), None)):
+        high = part.end
     return max(low, start - MAX_BYTES), min(high, end + MAX_BYTES)
 
 

@@ -12,6 +12,7 @@ from periscope.method.readouts import Scores, locate
 from periscope.search.findings import Findings, Hit
 from periscope.search.leads import Lead
 from periscope.search.passages import tightened
+from periscope.search.shown import is_weak
 from periscope.search.state import Mask, State
 from periscope.search.tasks.locate import FEW, SHORTLIST, Locate, Readout
 from periscope.search.verdict import Facts
@@ -52,7 +53,10 @@ class Rank(Locate):
     def hits(self, state: State) -> list[Hit]:
         """One for each document, however low it ranks."""
         leads = self.ranked(state)[: self.count]
-        return [tightened(state, lead, leads[0].score - lead.score) for lead in leads]
+        return [
+            tightened(state, lead, is_brief=is_weak(state, lead, leads[0].score - lead.score, n))
+            for n, lead in enumerate(leads)
+        ]
 
     def ranked(self, state: State) -> list[Lead]:
         """Each document's best lead, with the document's score."""
