@@ -39,6 +39,11 @@ class Hit(NamedTuple):
         passage = Passage.at(source, low + self.start, end, self.score, low + self.focus)
         return replace(passage.stripped(), via=self.via, count=self.times, last_line=self.last_line)
 
+    def shortened(self, corpus: Corpus, size: int) -> "Hit":
+        """At most `size` bytes around its focus."""
+        short, low = self.passage(corpus).shortened(size), int(corpus.bounds[self.chunk, 0])
+        return self._replace(start=short.start_char - low, end=short.end_char - low)
+
 
 @dataclass(frozen=True)
 class Findings:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from periscope.documents.chunking import is_whole_entry
 from periscope.documents.document import Document
-from periscope.documents.passage import Passage
+from periscope.documents.passage import LONGEST, Passage
 from periscope.documents.repeats import Shape, repeats, shape, without_numbers
 from periscope.search import verdict
 from periscope.search.findings import Hit
@@ -13,6 +13,10 @@ from periscope.search.leads import Lead
 from periscope.search.order import promise
 from periscope.search.passages import tightened
 from periscope.search.state import State
+
+# Bytes of a third passage and of later ones, if they are guesses. Less than this lost evidence.
+_THIRD = LONGEST // 2
+_LATER = _THIRD // 2
 
 
 @dataclass
@@ -27,20 +31,23 @@ class _Shown:
 def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
     """The first lead is always shown, and so is the one that does most for the verdict."""
     surest = verdict.surest(state, leads)
-    # A changelog or a test that has the question word for word is no measure for the source.
-    best = next((lead for lead in leads if not lead.cues["aside"]), leads[0])
+    # Code is measured against code: a changelog that has the question's very words outscores it.
+    bests = {state.corpus.source(x.chunk).document.form: x for x in reversed(leads)}
     shown: list[_Shown] = []
     for lead in leads:
+        document = state.corpus.source(lead.chunk).document
+        best = bests["code"] if document.form == "code" else leads[0]
         worth = max(lead.score, promise(state, lead.link)) if lead.link else lead.score
         gap = 0 if lead is surest else best.score - worth
         if gap > state.profile.nothing and _is_nothing(lead, best):
             continue
         uses = [x.link.used for x in leads if x.link and x.link.source == lead.chunk]
-        document = state.corpus.source(lead.chunk).document
         own = [x for x in shown if x.passage.path == state.corpus.source(lead.chunk).path]
         is_brief = is_weak(state, lead, gap, len(shown))
         if not (hit := _apart(state, tightened(state, lead, uses, is_brief=is_brief), own)):
             continue
+        if len(shown) > 1 and lead is not surest and _is_a_guess(lead):
+            hit = hit.shortened(state.corpus, _THIRD if len(shown) == 2 else _LATER)
         passage = hit.passage(state.corpus)
         new = _Shown(lead, hit, passage, _entry(document, passage.focus))
         if not any(_fold(state, document, earlier, new) for earlier in own):
@@ -57,7 +64,11 @@ def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
 def is_weak(state: State, lead: Lead, gap: float, before: int) -> bool:
     """Whether a lead so far below the best is shown briefly. After the first few, half will do."""
     bar = state.profile.brief / (1 if before <= 2 else 2)
-    return gap > bar and lead.cues["judge"] < 0 and not lead.link
+    return gap > bar and _is_a_guess(lead)
+
+
+def _is_a_guess(lead: Lead) -> bool:
+    return lead.cues["judge"] < 0 and not lead.link
 
 
 def _is_nothing(lead: Lead, best: Lead) -> bool:
