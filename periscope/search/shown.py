@@ -1,5 +1,6 @@
 """Which of the ordered leads are shown: none that is plainly nothing, and nothing twice."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -52,6 +53,8 @@ def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
         new = _Shown(lead, hit, passage, _entry(document, passage.focus))
         if not any(_fold(state, document, earlier, new) for earlier in own):
             shown.append(new)
+        elif new.entry and (other := _another_line(state, document, new, own)):
+            shown.append(other)
     numbers = {each.lead.chunk: number for number, each in enumerate(shown, 1)}
     return [
         each.hit._replace(via=f'"{link.name}", from passage {numbers[link.source]}')
@@ -109,8 +112,25 @@ def _fold(state: State, document: Document, earlier: _Shown, new: _Shown) -> boo
         chunk = state.corpus.chunk_at(int(state.corpus.owner[hit.chunk]), found.start)
         start, end = (at - int(state.corpus.bounds[chunk, 0]) for at in (found.start, found.end))
         hit = hit._replace(chunk=chunk, start=start, end=end, focus=start)
-    earlier.hit = hit
+    earlier.hit, earlier.passage = hit, hit.passage(state.corpus)
     return True
+
+
+def _another_line(
+    state: State, document: Document, repeat: _Shown, earlier: Sequence[_Shown]
+) -> _Shown | None:
+    """In place of a repeat: its chunk's line of a new kind with most of the question, if any."""
+    seen = {without_numbers(x.strip()) for each in earlier for x in each.passage.text.split("\n")}
+    lines = re.finditer(".+", state.corpus.text(repeat.lead.chunk))
+    unseen = (line for line in lines if without_numbers(line[0].strip()) not in seen)
+    best = max(unseen, key=lambda line: state.mentions.share(line[0]), default=None)
+    if not (best and state.mentions.share(best[0])):
+        return None
+    hit = repeat.hit._replace(start=best.start(), end=best.end(), focus=best.start())
+    if not (apart := _apart(state, hit, earlier)):
+        return None
+    passage = apart.passage(state.corpus)
+    return _Shown(repeat.lead, apart, passage, _entry(document, passage.focus))
 
 
 def _in_common(state: State, document: Document, one: _Shown, other: _Shown) -> Shape:

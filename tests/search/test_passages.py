@@ -131,3 +131,10 @@ def test_a_sentence_that_two_chunks_divide_is_shown_whole():
     sentence = f"Whereas {'the fee is due, and ' * 50}the penalty is doubled."
     text = Text(f"{paragraphs(1)[0]} {sentence} {paragraphs(1)[0]}")
     assert sentence in locate(text, "Is the penalty doubled?").passages[0].text
+
+
+def test_a_repeat_gives_its_place_to_another_kind_of_line(tmp_path):
+    lines = [f"2027-01-02 10:{n:04} ERROR the disk is full once more" for n in range(60)]
+    lines[55] = "2027-01-02 10:0055 WARN a disk is hot"
+    found = locate(write(tmp_path / "a.log", "\n".join(lines)), "Which disk is full?").passages
+    assert found[0].count == 59 and "is hot" in found[1].text
