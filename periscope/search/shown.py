@@ -15,7 +15,7 @@ from periscope.search.order import promise
 from periscope.search.passages import tightened
 from periscope.search.state import State
 
-# Bytes of a third passage and of later ones, if they are guesses. Less than this lost evidence.
+# Bytes of a third passage and of later ones, unless the judge is for them. Less lost evidence.
 _THIRD = LONGEST // 2
 _LATER = _THIRD // 2
 
@@ -47,8 +47,8 @@ def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
         is_brief = is_weak(state, lead, gap, len(shown))
         if not (hit := _apart(state, tightened(state, lead, uses, is_brief=is_brief), own)):
             continue
-        if len(shown) > 1 and lead is not surest and _is_a_guess(lead):
-            hit = hit.shortened(state.corpus, _THIRD if len(shown) == 2 else _LATER)
+        if len(shown) > 1 and gap > 0 and (document.form == "code" or lead.cues["judge"] < 0):
+            hit = hit.shortened(state.corpus, _THIRD if len(shown) == 2 or lead.link else _LATER)
         passage = hit.passage(state.corpus)
         new = _Shown(lead, hit, passage, _entry(document, passage.focus))
         if not any(_fold(state, document, earlier, new) for earlier in own):
@@ -67,11 +67,7 @@ def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
 def is_weak(state: State, lead: Lead, gap: float, before: int) -> bool:
     """Whether a lead so far below the best is shown briefly. After the first few, half will do."""
     bar = state.profile.brief / (1 if before <= 2 else 2)
-    return gap > bar and _is_a_guess(lead)
-
-
-def _is_a_guess(lead: Lead) -> bool:
-    return lead.cues["judge"] < 0 and not lead.link
+    return gap > bar and lead.cues["judge"] < 0 and not lead.link
 
 
 def _is_nothing(lead: Lead, best: Lead) -> bool:
