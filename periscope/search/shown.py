@@ -32,12 +32,12 @@ class _Shown:
 def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
     """The first lead is always shown, and so is the one that does most for the verdict."""
     surest = verdict.surest(state, leads)
-    # Code is measured against code: a changelog that has the question's very words outscores it.
-    bests = {state.corpus.source(x.chunk).document.form: x for x in reversed(leads)}
+    # A changelog that has the question's very words is no measure for the code that it is about.
+    code = [x for x in leads if state.corpus.source(x.chunk).document.form == "code"]
+    best = code[0] if code and leads[0].cues["pasted"] else leads[0]
     shown: list[_Shown] = []
     for lead in leads:
         document = state.corpus.source(lead.chunk).document
-        best = bests["code"] if document.form == "code" else leads[0]
         worth = max(lead.score, promise(state, lead.link)) if lead.link else lead.score
         gap = 0 if lead is surest else best.score - worth
         if gap > state.profile.nothing and _is_nothing(lead, best):

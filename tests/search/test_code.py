@@ -1,5 +1,7 @@
 """Code bases, with the fake models: they go by words, so structure alone decides."""
 
+from pathlib import Path
+
 import pytest
 
 from periscope.documents import roles
@@ -70,3 +72,11 @@ def test_a_generated_file_is_told_by_its_header_and_a_report_on_tests_is_no_test
 def test_a_role_is_asked_for_by_a_word_of_its_own():
     assert roles.asked_for("the latest specific contest") == set()
     assert roles.asked_for("an example of GsonTest") == {"example", "test"}
+
+
+def test_a_changelog_with_the_very_words_does_not_hide_the_code(tmp_path):
+    for name, text in (FILES | {"NEWS.md": "- Retry uploads that failed at night\n"}).items():
+        write(tmp_path / "repo" / name, text)
+    with with_engine(FakeCrossEncoder()) as periscope:
+        found = periscope.locate_evidence(tmp_path / "repo", "Retry uploads that failed at night")
+    assert [Path(passage.path).name for passage in found.passages[:2]] == ["NEWS.md", "retry.py"]
