@@ -40,7 +40,7 @@ def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
         document = state.corpus.source(lead.chunk).document
         worth = max(lead.score, promise(state, lead.link)) if lead.link else lead.score
         gap = 0 if lead is surest else best.score - worth
-        if gap > state.profile.nothing and _is_nothing(lead, best):
+        if gap > state.profile.nothing and _is_nothing(state, lead, best):
             continue
         uses = [x.link.used for x in leads if x.link and x.link.source == lead.chunk]
         own = [x for x in shown if x.passage.path == state.corpus.source(lead.chunk).path]
@@ -70,9 +70,11 @@ def is_weak(state: State, lead: Lead, gap: float, before: int) -> bool:
     return gap > bar and lead.cues["judge"] < 0 and not lead.link
 
 
-def _is_nothing(lead: Lead, best: Lead) -> bool:
-    """Not relevant to the judge, and with less of the question than the best lead has."""
-    return lead.cues["judge"] < 0 and sum(lead.words.values()) < sum(best.words.values())
+def _is_nothing(state: State, lead: Lead, best: Lead) -> bool:
+    """With less of the question than the best lead has, and no sign of saying it in other words."""
+    fewer_words = sum(lead.words.values()) < sum(best.words.values())
+    unlikely = verdict.log_odds(state, [lead]) <= state.profile.sweep_below
+    return fewer_words and unlikely and lead.cues["judge"] < 0
 
 
 def _apart(state: State, hit: Hit, earlier: Sequence[_Shown]) -> Hit | None:
