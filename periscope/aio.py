@@ -4,23 +4,26 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import anyio
 
-from periscope import answers, checks, loading
+from periscope import answers, checks, loading, matches
 from periscope.cache import Cache
 from periscope.call import Call, Models
 from periscope.checks import Input, Inputs
 from periscope.documents.access import Access
 from periscope.documents.excerpt import excerpt
+from periscope.documents.matching import Pattern
 from periscope.documents.shelf import Shelf
 from periscope.engines.lineup import Lineup, choose
 from periscope.errors import InputError
 from periscope.idle import IdleWork
 from periscope.method.grid import chunk_tokens
-from periscope.results import Choice, Effort, Evidence, Excerpt, Judged, Maps, Ranking
+from periscope.results import Choice, Effort, Evidence, Excerpt, Judged, Maps, Matches, Ranking
+from periscope.search.asking import values
 from periscope.search.prober import Flight
 from periscope.search.profile import profile_of
 from periscope.search.vectors import Vectors
@@ -99,8 +102,9 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         on the question alone.
         """
         asked = checks.question(question), checks.top_k(top_k), checks.also(also)
+        wordings = asked[0], *asked[2]
         return await self.run(
-            paths, effort, watch, Evidence, lambda call: answers.locate(call, *asked)
+            paths, effort, watch, Evidence, lambda call: answers.locate(call, *asked), wordings
         )
 
     async def rank_documents(
@@ -115,8 +119,9 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
     ) -> Ranking:
         """The most relevant documents, each with its best passage."""
         asked = checks.question(query, "query"), checks.top_k(top_k), checks.also(also)
+        wordings = asked[0], *asked[2]
         return await self.run(
-            paths, effort, watch, Ranking, lambda call: answers.rank(call, *asked)
+            paths, effort, watch, Ranking, lambda call: answers.rank(call, *asked), wordings
         )
 
     async def answer_choice(
@@ -130,8 +135,9 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
     ) -> Choice:
         """Each option's probability, the answer if it is likely right, and the evidence."""
         asked = checks.question(question), checks.options(options)
+        wordings = asked[0], *asked[1]
         return await self.run(
-            paths, effort, watch, Choice, lambda call: answers.choose(call, *asked)
+            paths, effort, watch, Choice, lambda call: answers.choose(call, *asked), wordings
         )
 
     async def probe_document(
@@ -145,7 +151,33 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
     ) -> Maps:
         """An evidence map for each question, from one pass over the text."""
         asked = checks.questions(questions), checks.options(options) if options else ()
-        return await self.run(paths, effort, watch, Maps, lambda call: answers.probe(call, *asked))
+        wordings = *asked[0], *asked[1]
+        return await self.run(
+            paths, effort, watch, Maps, lambda call: answers.probe(call, *asked), wordings
+        )
+
+    async def find_text(
+        self,
+        paths: Inputs,
+        pattern: str,
+        *,
+        regex: bool = False,
+        match_case: bool = False,
+        offset: int = 0,
+        watch: Watch | None = None,
+    ) -> Matches:
+        """Every line that has a text, or matches a regular expression. No model is used.
+
+        The first `offset` files and matches are left out of their lists, but not of the totals.
+        """
+        compiled = Pattern(checks.pattern(pattern), regex=regex, match_case=match_case)
+        offset, watch = checks.offset(offset), watch or Watch()
+        loaded = await self._load(paths, watch)
+        watch.report("searching")
+        search = partial(matches.find, loaded.sources, loaded.skipped, compiled, offset)
+        return await anyio.to_thread.run_sync(
+            search, anyio.from_thread.check_cancelled, abandon_on_cancel=True
+        )
 
     async def read_passage(
         self,
@@ -160,12 +192,10 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         watch: Watch | None = None,
     ) -> Excerpt:
         """The text at some lines, a page or some characters. No model is used."""
-        paths, texts = checks.inputs(path)
+        paths, _ = checks.inputs(path)
         if paths and (found := self.access.afresh().find(paths[0])) and found.is_dir():
             raise InputError(f"{paths[0]} is a folder. Give the path of one file.")
-        loaded = await loading.load(
-            paths, texts, self.access, self.settings, self._shelf, watch or Watch()
-        )
+        loaded = await self._load(path, watch or Watch())
         if len(loaded.listing.files) > 1:
             raise InputError(f"{paths[0]} stands for several files. Give the path of one.")
         place = (start_line, end_line), page, (start_char, end_char)
@@ -178,15 +208,17 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         watch: Watch | None,
         kind: type[J],
         answer: Callable[[Call], Awaitable[J]],
+        wordings: Sequence[str] = (),
     ) -> J:
-        """Load the text, start the judge, and hand both to `answer`. Not a stable interface."""
+        """Load the text, start the judge, and hand both to `answer`. Not a stable interface.
+
+        `wordings` is all that is asked, so that no id in it is folded away in a log.
+        """
         checks.effort(effort)
         watch = watch or Watch()
         models = Models(self.lineup, self.cache, self._flights, watch)
         with self._idle.paused():
-            loaded = await loading.load(
-                *checks.inputs(given), self.access, self.settings, self._shelf, watch
-            )
+            loaded = await self._load(given, watch)
             watch.best = lambda: kind(skipped=tuple(loaded.skipped))
             watch.report("starting the model")
             judge = await models.judge(generative=effort == "paper")
@@ -194,10 +226,14 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
             if paper:  # its scores are the map's own, and their sign decides
                 profile = replace(profile, found=0, absent=0)
             size = chunk_tokens(judge.card.window, ranking=kind is Ranking) if paper else 0
-            corpus = await loading.cut(loaded.sources, size, watch)
+            corpus = await loading.cut(loaded.sources, size, values("\n".join(wordings)), watch)
             call = Call(corpus, effort, judge, profile, self._vectors, watch, loaded, models)
             watch.best = lambda: kind(**vars(call.account()))
             result = await answer(call)
         if profile.embeds and not paper:
             self._idle.want(corpus)
         return result
+
+    async def _load(self, given: Inputs, watch: Watch) -> loading.Loaded:
+        paths, texts = checks.inputs(given)
+        return await loading.load(paths, texts, self.access, self.settings, self._shelf, watch)

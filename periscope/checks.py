@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from periscope.documents.sources import Text
-from periscope.documents.tidying import clean
+from periscope.documents.tidying import clean, encodable
 from periscope.errors import InputError
 from periscope.results import Effort
 
@@ -15,6 +15,7 @@ Inputs = Input | Sequence[Input]
 MAX_OPTIONS = 25  # with Unsure, one for each letter
 MAX_QUESTIONS = 100
 MAX_ALSO, _MAX_ALSO_CHARACTERS = 20, 2000  # each of their words costs a scan of the text
+_MAX_PATTERN = 10_000  # characters
 _MAX_CHARACTERS = 1_000_000  # longer than any model's window leaves room for
 
 
@@ -72,6 +73,20 @@ def top_k(count: int) -> int:
     """How many results to give."""
     if count < 1:
         raise InputError("`top_k` must be at least 1.")
+    return count
+
+
+def pattern(text: str) -> str:
+    """What `find_text` looks for. White space around it is a part of it."""
+    if not 0 < len(text) <= _MAX_PATTERN:
+        raise InputError(f"The pattern must have 1 to {_MAX_PATTERN:,} characters.")
+    return encodable(text)
+
+
+def offset(count: int) -> int:
+    """How many results to pass over."""
+    if count < 0:
+        raise InputError("`offset` cannot be negative.")
     return count
 
 

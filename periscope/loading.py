@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import anyio
 
@@ -10,6 +10,7 @@ from periscope.documents import ruler
 from periscope.documents.access import Access
 from periscope.documents.corpus import Corpus, token_bounds
 from periscope.documents.listing import Listing, list_files
+from periscope.documents.logs import Log
 from periscope.documents.shelf import Shelf
 from periscope.documents.sources import Skipped, Source, Text
 from periscope.documents.spelling import printable
@@ -61,7 +62,6 @@ async def load(
         listing = listed()
         loaded = Loaded(listing, *shelf.load(listing, texts, progress), listed)
         watch.seconds_left = lambda: None
-        ruler.load(watch.report)
         return loaded
 
     async def outdated() -> bool:
@@ -73,16 +73,25 @@ async def load(
     return loaded
 
 
-async def cut(sources: Sequence[Source], chunk_tokens: int, watch: Watch) -> Corpus:
-    """Cut documents into chunks: of so many tokens each, or with 0 at their natural ends."""
+async def cut(
+    sources: Sequence[Source], chunk_tokens: int, values: Sequence[str], watch: Watch
+) -> Corpus:
+    """Cut documents into chunks: of so many tokens each, or with 0 at their natural ends.
+
+    Those of a log are then its kinds of entry, in which the question's `values` do not vary.
+    """
 
     def chunked() -> Corpus:
-        bounds = []
+        ruler.load(watch.report)
+        watch.report("cutting the text into chunks")
+        own, bounds = [], []
         for source in sources:
             anyio.from_thread.check_cancelled()
+            if source.document.form == "log" and not chunk_tokens:
+                source = replace(source, document=Log(source.document, values))
             document = source.document
+            own.append(source)
             bounds.append(token_bounds(document, chunk_tokens) if chunk_tokens else document.bounds)
-        return Corpus(sources, bounds)
+        return Corpus(own, bounds)
 
-    watch.report("cutting the text into chunks")
     return await anyio.to_thread.run_sync(chunked, abandon_on_cancel=True)

@@ -1,6 +1,6 @@
 """What the library returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -37,6 +37,31 @@ class Excerpt(Result):
     """The result of `read_passage`."""
 
     passage: Passage | None = None
+
+
+@dataclass(frozen=True)
+class FileCount:
+    """How many lines of a file match."""
+
+    path: str
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matches(Result):
+    """The result of `find_text`."""
+
+    total: int | None = None
+    """How many lines match. None only while the result is partial."""
+    total_files: int | None = None
+    files: tuple[FileCount, ...] = ()
+    """Those with the most matches first."""
+    matches: Sequence[Passage] = ()
+    """In reading order. Each stands for one line, or for `count` of them."""
+    values: Mapping[str, int] = field(default_factory=dict)
+    """What the pattern's named group matched, and in how many lines; the commonest first."""
+    offset: int = 0
+    skipped: tuple[Skipped, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -48,6 +48,7 @@ class Periscope:
     rank_documents = _blocking(AsyncPeriscope.rank_documents)
     answer_choice = _blocking(AsyncPeriscope.answer_choice)
     probe_document = _blocking(AsyncPeriscope.probe_document)
+    find_text = _blocking(AsyncPeriscope.find_text)
     read_passage = _blocking(AsyncPeriscope.read_passage)
 
     def close(self) -> None:

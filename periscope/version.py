@@ -9,13 +9,15 @@ def _digest(*patterns: str) -> str:
     return hashlib.sha1(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-_CHUNKING = [f"documents/{name}.py" for name in ("chunking", "clauses", "document", "outline")]
+_CHUNKING = [
+    f"documents/{name}.py" for name in ("chunking", "clauses", "document", "logs", "outline")
+]
 EMBEDDING = _digest(*_CHUNKING, "search/vectors.py")
 SEARCH = _digest(
     *_CHUNKING,
     *(
         f"documents/{name}.py"
-        for name in ("anchors", "corpus", "passage", "repeats", "roles", "ruler")
+        for name in ("anchors", "corpus", "passage", "repeats", "roles", "ruler", "severity")
     ),
     "method/*.py",
     "search/**/*.py",

@@ -22,10 +22,12 @@ FIRST_LOOK = "prior", "judge"
 LEAD = (
     *"judge zoom match whole standout filed comment talk together".split(),
     *"also aside defines exact file label length nearby pasted phrase starts within".split(),
+    *"trouble value".split(),
 )
 # Not fitted. What is pasted comes first, which is a promise. And as no set has its evidence in a
 # test or a manual, a fit would rule those out, where they should only give way.
-_SET = {"pasted": FAR, "aside": -FAR}
+# The logs are too few for a fit.
+_SET = {"pasted": FAR, "aside": -FAR, "trouble": FAR, "value": FAR}
 _RIVALS = 300  # chunks of a case that the prior is fitted on, the likeliest
 Rows = list[tuple[int, Mapping[str, float]]]
 """Chunks, with their cues."""

@@ -23,7 +23,6 @@ _RECORD = r"\n(?=[\d\[{|*#-]|[A-Z]{3}|[A-Z][a-z]{2} [ \d]\d|[^\s,]{1,40}[,\t]\S)
 _CLAUSE = re.compile(r"[;:,.]\s+|[；，、]")
 _WORD = re.compile(r"\s+")
 
-_ENTRY = re.compile(r"\n(?=[\d\[{<]|[A-Z]{3}|[A-Z][a-z]{2} [ \d]\d|\w+=)")  # not a stack trace
 # In JSON a quote inside a string is escaped, so a comma before a bare one is between values.
 _OBJECT = re.compile(r'\n(?=\{)|[}\]], ?\n?(?=\s*+[{\[]\s*+["\d\[{-])')
 _VALUE = re.compile(r'\n|(?:(?<!\\)"|[\d}\]]|true|false|null), ?(?="(?![,:}\]])|[{\[]")')
@@ -32,9 +31,9 @@ _ROW = re.compile(r"^.* \|(?: .*|$)", re.M)
 # Places to cut, best first. A cut falls at the end of a match.
 _WHOLE_LINE = re.compile(_SENTENCE_END + r"[ \t]*\n)|" + _RECORD)
 _PROSE = (_PARAGRAPH, _WHOLE_LINE, _SENTENCE, _LINE, _CLAUSE, _WORD)
-_PLACES = {"code": (_PARAGRAPH, _LINE, _CLAUSE, _WORD)}
+_PLACES = dict.fromkeys(("code", "log"), (_PARAGRAPH, _LINE, _CLAUSE, _WORD))
 # A record that fits a chunk is not cut, even if that leaves the chunk before it short.
-_RECORDS = {"log": (_ENTRY,), "json": (_OBJECT, _VALUE)}
+_RECORDS = {"json": (_OBJECT, _VALUE)}
 _ANY_END = re.compile(f"{_PARAGRAPH.pattern}|{_SENTENCE.pattern}|{_RECORD}")
 
 
@@ -150,11 +149,6 @@ def _best_cut(
         if best := max(filter(allowed, ends), key=key or by_content, default=0):
             return best
     return 0
-
-
-def is_whole_entry(text: str, start: int, end: int) -> bool:
-    """Whether a log's line starts an entry, and the next line another."""
-    return all(at in (0, len(text)) or _ENTRY.match(text, at - 1) for at in (start, end))
 
 
 def clip(text: str, size: int) -> str:

@@ -18,7 +18,7 @@ from periscope.documents.sources import Source
 T = TypeVar("T")
 
 _EXACT = 4_000_000  # characters up to which tokens are counted, not sampled: about half a second
-_SAMPLE = 500  # chunks
+_PIECES, _PIECE = 500, 600  # of a sample, and the characters of each
 
 
 def per_document(compute: Callable[[Document], T]) -> Callable[[Document], T]:
@@ -34,18 +34,20 @@ def per_document(compute: Callable[[Document], T]) -> Callable[[Document], T]:
     return remembered
 
 
-def _sampled_tokens(text: Callable[[int], str], chunks: int, characters: int) -> int:
-    sample = "".join(text(n) for n in range(0, chunks, chunks // _SAMPLE + 1))
-    return round(characters * ruler.count(sample) / len(sample))
+def _sampled(documents: Sequence[Document]) -> int:
+    """Their tokens, going by evenly spaced pieces."""
+    starts = np.cumsum([0, *(len(document.text) for document in documents)])
+    places = np.linspace(0, starts[-1], _PIECES, endpoint=False, dtype=int)
+    owners = starts.searchsorted(places, "right") - 1
+    own = zip(owners, places - starts[owners], strict=True)
+    sample = "".join(documents[n].text[at : at + _PIECE] for n, at in own)
+    return round(int(starts[-1]) * ruler.count(sample) / len(sample))
 
 
 @per_document
 def tokens(document: Document) -> int:
     """A document's length in ruler tokens."""
-    if len(document.text) <= _EXACT:
-        return ruler.count(document.text)
-    ink = int(np.diff(document.bounds).sum())
-    return _sampled_tokens(document.chunk, len(document.bounds), ink)
+    return ruler.count(document.text) if len(document.text) <= _EXACT else _sampled([document])
 
 
 def token_bounds(document: Document, size: int) -> NDArray[np.int64]:
@@ -65,12 +67,9 @@ class Corpus:
         self.owner = np.repeat(np.arange(len(parts)), np.diff(self.first))
         """The source of each chunk."""
         self.lengths = np.diff(self.bounds)[:, 0].astype(np.float64)
-        characters = int(self.lengths.sum())
-        self.tokens = (
-            sum(tokens(source.document) for source in sources)
-            if characters <= _EXACT
-            else _sampled_tokens(self.text, len(self), characters)
-        )
+        wholes = [source.document.whole for source in sources]
+        is_short = sum(len(whole.text) for whole in wholes) <= _EXACT
+        self.tokens = sum(map(tokens, wholes)) if is_short else _sampled(wholes)
         """The length of all the text in ruler tokens."""
 
     @cached_property

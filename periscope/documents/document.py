@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,13 @@ from periscope.documents.extracted import Extracted, Section
 from periscope.documents.outline import Outline
 
 _INK = re.compile(r"\S")
+
+
+class Repeats(NamedTuple):
+    """How often a document has something, and the line at which the last starts."""
+
+    total: int
+    last_line: int
 
 
 class Document:
@@ -33,6 +41,15 @@ class Document:
         # Python 3.11's cached_property would make every document wait for the one being cut.
         self._cutting = threading.Lock()
         self._bounds: NDArray[np.int64] | None = None
+
+    @property
+    def whole(self) -> "Document":
+        """Itself, unless its chunks are a choice from another's text."""
+        return self
+
+    def repeats_at(self, offset: int) -> Repeats | None:
+        """None, unless its chunks stand for repeats."""
+        return None
 
     @property
     def bounds(self) -> NDArray[np.int64]:

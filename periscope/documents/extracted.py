@@ -22,14 +22,14 @@ class Section:
 class Part(NamedTuple):
     """A stretch of text that is understood only with its opening, which is `text[start:body]`."""
 
-    kind: Literal["heading", "clause", "table", "definition"]
+    kind: Literal["heading", "clause", "table", "definition", "entry"]
     start: int
     body: int
     end: int
     name: str
     """The heading, the clause's number and title, the table's title, or what is defined."""
     head: str = ""
-    """The table's column names, or the definition's signature."""
+    """The table's column names, the definition's signature, or the first line of a log's entry."""
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Passage:
     via: str = ""
     """The name that led here from an earlier passage, as in `"Section 5.2", from passage 1`."""
     count: int | None = None
-    """For repeats: how often the file has it; in a log, with any time and ids."""
+    """For repeats: how often the file has it; in a log, with any times, numbers and names."""
     last_line: int | None = None
     """The line of the last of those."""
 
@@ -65,6 +65,7 @@ class Passage:
         document = source.document
         section = document.section_at(start)
         parts = tuple(document.outline.touching(start, end))
+        count, last_line = document.repeats_at(start) or (None, None)
         return cls(
             source.path,
             document.line_at(start),
@@ -80,6 +81,8 @@ class Passage:
             section.ocr,
             parts,
             _CUTS[_divides(document.text, start, 0, parts), _divides(document.text, end, 0, parts)],
+            count=count,
+            last_line=last_line,
         )
 
     def part(self, start: int, end: int) -> "Passage":
@@ -128,6 +131,9 @@ class Passage:
         start, end = next(r for r in ranges if r[1] > focus)
         if len(self.text[start:end].encode()) > size:
             start = max(start, self.text.rfind("\n", 0, focus) + 1)
+            if len(self.text[start:focus].encode()) > size // 2:  # a few words before it will do
+                near = focus - len(clip(self.text[start:focus][::-1], size // 4))
+                start = self.text.find(" ", near, focus) + 1 or near
             kept = _LAST_WORD.sub("", clip(self.text[start:], size))
             return self.part(start, start + len(kept)).stripped()
         for low, high in sorted(ranges, key=lambda r: abs(r[0] - focus)):
@@ -143,7 +149,7 @@ def _divides(text: str, at: int, base: int, parts: Sequence[Part]) -> bool:
     if not (before.strip() and after.strip()):
         return False
     low, high = at - len(before) + len(before.rstrip()), at + len(after) - len(after.lstrip())
-    units = [(p.start - base, p.end - base) for p in parts if p.kind in ("clause", "definition")]
+    units = [(p.start - base, p.end - base) for p in parts if p.kind not in ("heading", "table")]
     if any(low <= edge <= high for unit in units for edge in unit):
         return False
     # Hard-wrapped prose goes on in a small letter. So may rows and code, which have a head.

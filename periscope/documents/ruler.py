@@ -15,6 +15,7 @@ from periscope.hub import prepared
 _VOCABULARY = "openai-community/gpt2"
 _PIECE = 20_000  # characters encoded at once: tiktoken panics on a very long run of spaces
 _GAP = re.compile(r"(?<=\S) ")
+_ABOUT_A_TOKEN = re.compile(rb" ?(?:[A-Za-z][a-z]{0,4}|\d\d?|[\",:]{1,2}|.)", re.S)
 _loaded: list[tiktoken.Encoding] = []
 
 
@@ -40,9 +41,9 @@ def _prepare(source: Path, target: Path) -> None:
     (target / "tokens.json").write_text(json.dumps(tokens), encoding="utf-8")
 
 
-def ready() -> bool:
-    """Whether counting can start at once."""
-    return bool(_loaded)
+def count_at_once(text: str) -> int:
+    """As `count`; or before the vocabulary is loaded, a guess that is seldom too low."""
+    return count(text) if _loaded else len(_ABOUT_A_TOKEN.findall(text.encode()))
 
 
 def _pieces(text: str) -> Iterator[tuple[int, list[int]]]:

@@ -21,7 +21,7 @@ from periscope.documents.extracted import Extracted
 from periscope.documents.limits import MB, check_size
 from periscope.documents.listing import Listing
 from periscope.documents.opening import Signature, explain, open_regular
-from periscope.documents.readers import format_of, is_icon, language_suffix
+from periscope.documents.readers import format_of, is_icon, language_suffix, log
 from periscope.documents.readers.faults import TOO_LARGE
 from periscope.documents.sources import Skipped, Source, Text
 from periscope.documents.spelling import printable
@@ -148,7 +148,7 @@ class Shelf:
         text = clean(given.text)
         if is_blank(text):
             return _Unread(exclusions.EMPTY, unreadable=False)
-        document = self._document(Extracted(text))
+        document = self._document(log.recognised(Extracted(text)))
         self._keep((document.digest, ""), document, used)
         return document
 

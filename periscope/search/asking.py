@@ -9,6 +9,8 @@ _SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])|(?<=[。？！])")
 _JOINT = re.compile(r"[,;:?.]\s|[()\[\]]|\s(?:[-+*/]|and|or|over|less|versus|vs)\s")
 _QUOTED = re.compile(r"`([^`]+)`|[\"“]([^\"“”]+)[\"”]|(?<!\w)'([^']+)'(?!\w)")
 _NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*")
+_VALUE = re.compile(r"\w(?:[\w.:@/-]{,200}\w)?")
+_SMALL_NUMBER = re.compile(r"\d\d?")
 _AS_IN_CODE = re.compile(r"[a-z][A-Z]|[_.:#>]")
 
 
@@ -32,6 +34,17 @@ def of_the_whole(question: str, subject: str) -> list[terms.Term]:
     named, words = terms.content_words(subject), terms.content_words(question)
     runs = (*zip(words), *pairwise(words))
     return terms.terms(" ".join(w.decode() for run in runs if b"".join(run) in named for w in run))
+
+
+def values(question: str) -> list[str]:
+    """Its words that may be ids, times or names. A small number needs the word before it."""
+    words = _VALUE.findall(question)
+    own = (
+        f"{before} {word}" if _SMALL_NUMBER.fullmatch(word) else word
+        for before, word in pairwise(["", *words])
+        if terms.content_words(word) or any(map(str.isdigit, word))
+    )
+    return [*dict.fromkeys(own)]
 
 
 def identifiers(question: str) -> list[str]:

@@ -37,7 +37,9 @@ class Hit(NamedTuple):
         end = low + self.end if self.end else high
         source = corpus.source(self.chunk)
         passage = Passage.at(source, low + self.start, end, self.score, low + self.focus)
-        return replace(passage.stripped(), via=self.via, count=self.times, last_line=self.last_line)
+        if self.times:
+            passage = replace(passage, count=self.times, last_line=self.last_line)
+        return replace(passage.stripped(), via=self.via)
 
     def shortened(self, corpus: Corpus, size: int) -> "Hit":
         """At most `size` bytes around its focus."""

@@ -28,11 +28,9 @@ def is_english(text: str) -> bool:
 
 
 def is_foreign(corpus: Corpus, chunk: int) -> bool:
-    """Whether a chunk is not English. Short names in code look foreign, but are not."""
-    text = corpus.text(chunk)
-    return not (
-        (corpus.source(chunk).document.form == "code" and text.isascii()) or is_english(text)
-    )
+    """Whether a chunk is not English. Short names in code and logs look foreign, but are not."""
+    text, form = corpus.text(chunk), corpus.source(chunk).document.form
+    return not ((form in ("code", "log") and text.isascii()) or is_english(text))
 
 
 def is_worth_reading(mentions: Mentions) -> bool:

@@ -23,7 +23,7 @@ def tightened(state: State, lead: Lead, uses: Sequence[int] = (), *, is_brief: b
     """The sentences of a lead that matter, and those at `uses`, which lead to later passages.
 
     One more of their paragraph stands on either side, and the rest of their clause if it fits.
-    A brief one has only its best sentence or row. Code stays whole.
+    A brief one has only its best sentence or row. Code stays whole, as do a log's entries.
     """
     corpus, text = state.corpus, state.corpus.text(lead.chunk)
     document, offset = corpus.source(lead.chunk).document, int(corpus.bounds[lead.chunk, 0])
@@ -32,6 +32,8 @@ def tightened(state: State, lead: Lead, uses: Sequence[int] = (), *, is_brief: b
     focus = _focus(state, lead, *ranges[int(marks.argmax())])
     if document.form in ("code", "json"):
         return Hit(lead.chunk, lead.score, focus=focus)
+    if document.form == "log":
+        return _entry(corpus, lead, focus)
     points = [focus, *(use - offset for use in uses if 0 <= use - offset < len(text))]
     points += [] if is_brief else [ranges[n][0] for n in np.flatnonzero(matter)]
     start, end = _around(text, ranges, points, padded=not is_brief)
@@ -47,6 +49,14 @@ def tightened(state: State, lead: Lead, uses: Sequence[int] = (), *, is_brief: b
             document, (start, end), _whole_sentences(corpus, lead.chunk, start, end)
         )
     return Hit(lead.chunk, lead.score, start - offset, end - offset, focus)
+
+
+def _entry(corpus: Corpus, lead: Lead, focus: int) -> Hit:
+    """With the rest of a stack trace that was too long for one chunk, if it fits a passage."""
+    document, (start, end) = corpus.source(lead.chunk).document, corpus.bounds[lead.chunk].tolist()
+    entry = next(document.outline.around(start), None)
+    low, high = _grown(document, (start, end), (entry.start, entry.end) if entry else (start, end))
+    return Hit(lead.chunk, lead.score, low - start, high - start, focus)
 
 
 def _marks(state: State, lead: Lead, texts: list[str]) -> tuple[Scores, Mask]:

@@ -19,6 +19,7 @@ _SURE = 1.0  # log-odds at which the rest need not be read
 FAR = 5.0  # log-odds between what matters and what does not
 _JUDGE_DECIDES = {"judge": 1, "prior": _TIE_BREAK, "row": _TIE_BREAK}
 _JUDGE_DECIDES |= {"pasted": FAR, "defines": FAR, "aside": -FAR / 2}  # which no judge can know
+_JUDGE_DECIDES |= {"trouble": FAR, "value": FAR}
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,11 @@
 """Which of the ordered leads are shown: none that is plainly nothing, and nothing twice."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from periscope.documents.chunking import is_whole_entry
 from periscope.documents.document import Document
 from periscope.documents.passage import LONGEST, Passage
-from periscope.documents.repeats import Shape, repeats, shape, without_numbers
+from periscope.documents.repeats import repeats
 from periscope.search import verdict
 from periscope.search.findings import Hit
 from periscope.search.leads import Lead
@@ -25,8 +23,6 @@ class _Shown:
     lead: Lead
     hit: Hit
     passage: Passage
-    entry: str
-    """In a log, the line that matters most, unless a stack trace or the like goes with it."""
 
 
 def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
@@ -47,14 +43,12 @@ def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
         is_brief = is_weak(state, lead, gap, len(shown))
         if not (hit := _apart(state, tightened(state, lead, uses, is_brief=is_brief), own)):
             continue
-        if len(shown) > 1 and gap > 0 and (document.form == "code" or lead.cues["judge"] < 0):
+        is_doubtful = document.form == "code" or lead.cues["judge"] < 0
+        if len(shown) > 1 and gap > 0 and is_doubtful and document.form != "log":
             hit = hit.shortened(state.corpus, _THIRD if len(shown) == 2 or lead.link else _LATER)
         passage = hit.passage(state.corpus)
-        new = _Shown(lead, hit, passage, _entry(document, passage.focus))
-        if not any(_fold(state, document, earlier, new) for earlier in own):
-            shown.append(new)
-        elif new.entry and (other := _another_line(state, document, new, own)):
-            shown.append(other)
+        if document.form == "log" or not any(_fold(document, each, passage) for each in own):
+            shown.append(_Shown(lead, hit, passage))
     numbers = {each.lead.chunk: number for number, each in enumerate(shown, 1)}
     return [
         each.hit._replace(via=f'"{link.name}", from passage {numbers[link.source]}')
@@ -89,57 +83,10 @@ def _apart(state: State, hit: Hit, earlier: Sequence[_Shown]) -> Hit | None:
     return hit._replace(start=start, end=end)
 
 
-def _entry(document: Document, focus: int) -> str:
-    if document.form != "log":
-        return ""
-    text = document.text
-    start, end = text.rfind("\n", 0, focus) + 1, text.find("\n", focus) + 1 or len(text)
-    return text[start:end].strip() if is_whole_entry(text, start, end) else ""
-
-
-def _fold(state: State, document: Document, earlier: _Shown, new: _Shown) -> bool:
+def _fold(document: Document, earlier: _Shown, new: Passage) -> bool:
     """If the new one repeats the earlier, make that stand for all the repeats, and say so."""
-    if not (common := _in_common(state, document, earlier, new)):
+    if (earlier.passage.context, earlier.passage.text) != (new.context, new.text):
         return False
-    if earlier.hit.times:
-        return True
-    if (found := repeats(document, common)).total < 2:
-        return False
-    hit = earlier.hit._replace(times=found.total, last_line=document.line_at(found.last))
-    if earlier.entry:  # the first of them is shown
-        chunk = state.corpus.chunk_at(int(state.corpus.owner[hit.chunk]), found.start)
-        start, end = (at - int(state.corpus.bounds[chunk, 0]) for at in (found.start, found.end))
-        hit = hit._replace(chunk=chunk, start=start, end=end, focus=start)
-    earlier.hit, earlier.passage = hit, hit.passage(state.corpus)
-    return True
-
-
-def _another_line(
-    state: State, document: Document, repeat: _Shown, earlier: Sequence[_Shown]
-) -> _Shown | None:
-    """In place of a repeat: its chunk's line of a new kind with most of the question, if any."""
-    seen = {without_numbers(x.strip()) for each in earlier for x in each.passage.text.split("\n")}
-    lines = re.finditer(".+", state.corpus.text(repeat.lead.chunk))
-    unseen = (line for line in lines if without_numbers(line[0].strip()) not in seen)
-    best = max(unseen, key=lambda line: state.mentions.share(line[0]), default=None)
-    if not (best and state.mentions.share(best[0])):
-        return None
-    hit = repeat.hit._replace(start=best.start(), end=best.end(), focus=best.start())
-    if not (apart := _apart(state, hit, earlier)):
-        return None
-    passage = apart.passage(state.corpus)
-    return _Shown(repeat.lead, apart, passage, _entry(document, passage.focus))
-
-
-def _in_common(state: State, document: Document, one: _Shown, other: _Shown) -> Shape:
-    if not (one.entry and other.entry):
-        same = (one.passage.context, one.passage.text) == (
-            other.passage.context,
-            other.passage.text,
-        )
-        return (one.passage.text.strip(),) if same else ()
-    if without_numbers(one.entry) != without_numbers(other.entry):
-        return ()
-    kept = " ".join(each.question for each in (state.mentions, state.also) if each)
-    first, second = (shape(document, each.entry, kept) for each in (one, other))
-    return first if first == second else ()
+    if not earlier.hit.times and (found := repeats(document, new.text)):
+        earlier.hit = earlier.hit._replace(times=found.total, last_line=found.last_line)
+    return bool(earlier.hit.times)

@@ -1,4 +1,4 @@
-"""The MCP server: five tools and the maps as resources, each a few lines over the library."""
+"""The MCP server: the tools and the maps as resources, each a few lines over the library."""
 
 import itertools
 import json

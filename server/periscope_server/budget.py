@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from periscope import Choice, Evidence, Excerpt, Maps, Passage, Ranking, Skipped
+from periscope import Choice, Evidence, Excerpt, Maps, Matches, Passage, Ranking, Skipped
 from periscope.documents import ruler
 from periscope.results import Judged, Result
 from periscope_schema import Tool, replies
@@ -18,6 +18,10 @@ from periscope_server.rendering import render
 _BYTES_PER_TOKEN = 4.3
 _SHORTEST, _LONGEST = 100, 1 << 14  # bytes of a passage's text
 _LISTED_SKIPS = 6
+_LEAST_TOKENS = 45  # of a match with its place
+
+TooBig = Callable[..., bool]
+"""Whether a reply is over the budget, or over a share of it."""
 
 
 def structured(reply: replies.Reply) -> dict[str, Any]:
@@ -31,7 +35,45 @@ def fit(tool: Tool, result: Result, max_tokens: int) -> replies.Reply:
         if not result.passage:
             return replies.Reply.model_validate(result)
         return tool.reply.model_validate(vars(result) | asdict(result.passage))
+
+    def too_big(reply: replies.Reply, share: float = 1) -> bool:
+        data, text = json.dumps(structured(reply), ensure_ascii=False), render(reply)
+        size, room = max(len(data.encode()), len(text.encode())), share * max_tokens
+        return size > room * _BYTES_PER_TOKEN or ruler.count_at_once(data) > room
+
+    if isinstance(result, Matches):
+        return _page_of_matches(result, max_tokens // _LEAST_TOKENS, too_big)
     assert isinstance(result, Judged)
+    return _best_entries(tool, result, too_big)
+
+
+def _page_of_matches(result: Matches, most: int, too_big: TooBig) -> replies.Reply:
+    """The counts may take half of it, as a file or a value costs far less than a match."""
+    skipped, offset = summarise(result.skipped, _LISTED_SKIPS), result.offset
+    matches, values = result.matches[:most], [*result.values.items()]
+
+    def page(counts: int, shown: int) -> replies.Reply:
+        lists = {"matches": (shown, result.matches), "files": (counts, result.files)}
+        lists["values"] = counts, values
+        cut = [
+            f"{name} {offset + 1:,} to {offset + fit:,} of {offset + len(own):,}"
+            for name, (fit, own) in lists.items()
+            if fit < len(own)
+        ]
+        step = min((fit for fit, own in lists.values() if fit < len(own)), default=0)
+        more = f"Only {', '.join(cut)} fit: offset={offset + step} goes on, or raise max_tokens."
+        fitted = {"files": result.files[:counts], "values": dict(values[:counts])}
+        fitted |= {"matches": matches[:shown], "note": f"{result.note} {more * bool(cut)}".strip()}
+        return replies.Matches.model_validate(vars(result) | fitted | {"skipped": skipped})
+
+    counts = max(len(result.files), len(values))
+    if len(result.matches) <= most and not too_big(whole := page(counts, len(matches))):
+        return whole
+    counts = max(_largest(min(counts, 2 * most), lambda n: too_big(page(n, 0), 1 / 2)), 1)
+    return page(counts, max(_largest(len(matches), lambda n: too_big(page(counts, n))), 1))
+
+
+def _best_entries(tool: Tool, result: Judged, too_big: TooBig) -> replies.Reply:
     entries = _entries(result)
 
     def reply(count: int, size: int, listed: int = _LISTED_SKIPS, maps: int = 0) -> replies.Reply:
@@ -45,13 +87,8 @@ def fit(tool: Tool, result: Result, max_tokens: int) -> replies.Reply:
             cut = replace(cut, note=f"{cut.note} {more}".strip())
         return tool.reply.model_validate(cut)
 
-    def too_big(reply: replies.Reply) -> bool:
-        data, text = json.dumps(structured(reply), ensure_ascii=False), render(reply)
-        size = max(len(data.encode()), len(text.encode()))
-        return size > max_tokens * _BYTES_PER_TOKEN or ruler.count(data) > max_tokens
-
     whole = reply(entries, _LONGEST * entries)
-    if not ruler.ready() or not too_big(whole):  # before the ruler is there, a reply has no entries
+    if not too_big(whole):
         return whole
     if not too_big(reply(entries, 0)):
         return reply(entries, _largest(_LONGEST, lambda size: too_big(reply(entries, size))))

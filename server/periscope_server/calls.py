@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from periscope import AsyncPeriscope, Choice, Evidence, Excerpt, InputError, Maps, Ranking, Watch
-from periscope.results import Result
+from periscope import AsyncPeriscope, InputError, Watch
+from periscope.results import Choice, Evidence, Excerpt, Maps, Matches, Ranking, Result
 from periscope_schema import Tool
 
 _KINDS: dict[str, type[Result]] = {
@@ -13,6 +13,7 @@ _KINDS: dict[str, type[Result]] = {
     "locate_evidence": Evidence,
     "rank_documents": Ranking,
     "answer_choice": Choice,
+    "find_text": Matches,
     "read_passage": Excerpt,
 }
 

@@ -10,9 +10,10 @@ from periscope_schema import replies
 def render(reply: replies.Reply) -> str:
     """The whole reply."""
     lines = list(_body(reply))
+    if isinstance(reply, replies.Judged | replies.Matches):
+        lines += [f"Skipped {item.path}: {item.reason}" for item in reply.skipped]
     if isinstance(reply, replies.Judged):
         cost = reply.cost
-        lines += [f"Skipped {item.path}: {item.reason}" for item in reply.skipped]
         lines.append(
             f"status: {reply.status}; coverage: {reply.coverage:.1%} of {cost.document_tokens:,} "
             f"tokens; model: {reply.model or 'not started'} ({cost.probes:,} probes, "
@@ -48,6 +49,14 @@ def _body(reply: replies.Reply) -> Iterator[str]:
                 yield from _numbered(found.peaks)
                 if found.note:
                     yield f"Note on this question: {found.note}"
+        case replies.Matches() if reply.total is None:
+            yield f"status: {reply.status}"
+        case replies.Matches():
+            yield f"matching lines: {reply.total:,}; files that have any: {reply.total_files:,}"
+            yield from (f"{file.count:,} in {file.path}" for file in reply.files)
+            for value, count in (reply.values or {}).items():
+                yield f'{count:,} with "{printable(value)}"'
+            yield from (_details(place(match), match) for match in reply.matches)
         case replies.Excerpt():
             yield f"{place(reply)}\n{_quoted(reply)}"
 
@@ -73,9 +82,12 @@ def _numbered(peaks: list[replies.Peak] | list[replies.Passage]) -> Iterator[str
 
 
 def _entry(number: int, peak: replies.Peak, score: float) -> str:
-    head = f"{number}. {place(peak)} score {score:.1f}"
+    return _details(f"{number}. {place(peak)} score {score:.1f}", peak)
+
+
+def _details(head: str, peak: replies.Peak) -> str:
     if peak.count:
-        head += f"\n{peak.count:,} of these (timestamps and ids apart), to line {peak.last_line}"
+        head += f"\n{peak.count:,} like it (numbers and names apart), last at line {peak.last_line}"
     if peak.via:
         head += f"\nvia {printable(peak.via)}"
     if isinstance(peak, replies.Passage) and peak.cut:

@@ -16,6 +16,7 @@ Also = Annotated[
 TopK = Annotated[int, Field(ge=1, le=1000)]
 MaxTokens = Annotated[int, Field(ge=200, description="Reply budget")]
 WaitSeconds = Annotated[float, Field(ge=0, le=3600, description="Then a partial reply")]
+Offset = Annotated[int, Field(ge=0, description="For the next page, as the note says")]
 
 MAX_TOKENS = 1800
 WAIT_SECONDS = 45  # clients commonly give up at 60
@@ -61,6 +62,16 @@ class AnswerChoice(Arguments):
     question: str
     options: list[str] = Field(description="2 to 25 different answers")
     effort: Effort = "auto"
+    max_tokens: MaxTokens = MAX_TOKENS
+    wait_seconds: WaitSeconds = WAIT_SECONDS
+
+
+class FindText(Arguments):
+    paths: Paths
+    pattern: str
+    regex: bool = Field(False, description="RE2 syntax")
+    match_case: bool = False
+    offset: Offset = 0
     max_tokens: MaxTokens = MAX_TOKENS
     wait_seconds: WaitSeconds = WAIT_SECONDS
 

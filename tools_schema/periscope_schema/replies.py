@@ -44,7 +44,8 @@ class Peak(Place):
         description="The name that led here, from an earlier passage or its clause or function",
     )
     count: int | None = Field(
-        None, description="For repeats: how often the file has it; in a log, with any time and ids"
+        None,
+        description="For repeats: how often the file has it; in a log, with any numbers and names",
     )
     last_line: int | None = Field(None, description="Of the last of those")
 
@@ -129,6 +130,22 @@ class Choice(Judged):
         description="In the options' order; empty while partial"
     )
     passages: list[Passage] = Field(description="The evidence, best first")
+
+
+class FileCount(Part):
+    path: str
+    count: int = Field(description="Of its lines that match")
+
+
+class Matches(Reply):
+    total: int | None = Field(None, description="Lines that match, exactly; absent while partial")
+    total_files: int | None = Field(None, description="Files that have any")
+    files: list[FileCount] = Field(description="Most matches first")
+    values: Annotated[dict[str, int] | None, BeforeValidator(lambda own: own or None)] = Field(
+        None, description="What a named group matched, and in how many lines; commonest first"
+    )
+    matches: list[Passage] = Field(description="In reading order, with repeats folded; no scores")
+    skipped: list[Skipped] = Field(description="What was not read; summarised when there is much")
 
 
 class Excerpt(Place, Reply):

@@ -1,4 +1,4 @@
-"""The five tools, with the words that teach an agent when to use which."""
+"""The tools, with the words that teach an agent when to use which."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -43,6 +43,17 @@ _TOOLS = (
         "same call again.",
         arguments.LocateEvidence,
         replies.Evidence,
+    ),
+    Tool(
+        "find_text",
+        "grep for every format, PDF and Office too. Use it for how many, every caller or use of a "
+        "name, which files have a word, one id in a log, and to prove that a word is absent. "
+        "Returns the exact `total` of matching lines, counts by file, and the lines with their "
+        "page or enclosing function. In logs, lines that differ only in numbers and names come "
+        "once, with `count` and `last_line`. A named group, as in `from (?P<ip>\\S+)`, counts each "
+        "value. Uses no model.",
+        arguments.FindText,
+        replies.Matches,
     ),
     Tool(
         "rank_documents",

@@ -45,6 +45,7 @@ _WRAPPING = re.compile(r"(?:\.\d{1,20})?(?:\.(?:gz|bz2|xz))?$")  # as in "app.lo
 
 PLAIN = frozenset({"text", "log", "csv", "markdown", "code", "xml", "json"})
 """Readers that keep the file's own line numbers."""
+CONVERTED = frozenset(_SUFFIXES) - PLAIN
 ZIPPED = frozenset({"word", "opendocument", "epub", "office", "slides", "sheets"})
 _OLE = b"\xd0\xcf\x11\xe0"
 # What programs export under the suffix doc or xls, because Office opens it.
@@ -94,6 +95,8 @@ def read_plain(reader: str, data: bytes, name: str = "") -> Extracted:
         extracted: Extracted = (
             module.read(data, language_suffix(name)) if reader == "code" else module.read(data)
         )
+    if reader in ("text", "json"):
+        extracted = import_module(f"{__name__}.log").recognised(extracted)
     return extracted
 
 

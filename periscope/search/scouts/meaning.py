@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 
 import anyio
+import numpy as np
 
 from periscope.documents.corpus import Corpus
 from periscope.engines.protocol import Report
@@ -31,7 +32,8 @@ class Meaning:
     def __init__(self, corpus: Corpus, vectors: Vectors) -> None:
         self._corpus = corpus
         self._vectors = vectors
-        self.characters = self.unread = float(sum(len(d.text) for d in vectors.missing(corpus)))
+        missing = (np.diff(document.bounds).sum() for document in vectors.missing(corpus))
+        self.characters = self.unread = float(sum(missing))
         self._began = 0.0
 
     def planned_seconds(self) -> float:

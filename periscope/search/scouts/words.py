@@ -10,7 +10,7 @@ from periscope.engines.protocol import Report
 from periscope.search import asking, terms
 from periscope.search.mentions import Mentions
 from periscope.search.profile import weighted_sum
-from periscope.search.scouts import Free, nearby, symbols
+from periscope.search.scouts import Free, entries, nearby, symbols
 from periscope.search.state import Signal, State
 from periscope.search.tasks.locate import SHORTLIST
 
@@ -18,15 +18,15 @@ from periscope.search.tasks.locate import SHORTLIST
 class Words(Free):
     """It needs no model and no index, so it is always sent."""
 
-    signals = symbols.SIGNALS | frozenset(
+    signals = frozenset(
         "bm25 cover phrase nearby starts within label path document length".split()
-    )
+    ).union(symbols.SIGNALS, entries.SIGNALS)
 
     def __init__(self, options: Sequence[str] = ()) -> None:
         self._options = options
 
     async def look(self, states: Sequence[State], report: Report) -> None:
-        """Add the signals of `by_words` and `by_symbols`, and priors by parts and other words."""
+        """Add the signals of words, symbols and entries, and priors by parts and other words."""
         report("scouting")
         for state in states:
             state.add(await anyio.to_thread.run_sync(self._signals, state, abandon_on_cancel=True))
@@ -36,6 +36,7 @@ class Words(Free):
             return np.asarray(weighted_sum(by_words(mentions), state.profile.prior), np.float32)
 
         signals = by_words(state.mentions) | symbols.by_symbols(state.mentions)
+        signals |= entries.by_entries(state.mentions)
         if also := state.also:
             signals["also"] = prior(also)
             parts = map(also.part, also.question.split("\n"))

@@ -8,6 +8,7 @@ import numpy as np
 
 from periscope.documents import corpus as corpora
 from periscope.documents.corpus import Corpus
+from periscope.documents.document import Document
 from periscope.method.grid import Grid, stable_tiles
 from periscope.method.readouts import locate
 from periscope.search.state import Mask, Span, State
@@ -31,7 +32,7 @@ class GridSweep:
             for document in (source.document for source in self._corpus.sources)
             for tile in stable_tiles(
                 [crc32(chunk.encode()) for chunk in document.chunks()],
-                max(int(self._room * len(document.bounds) / _SPARE / corpora.tokens(document)), 1),
+                max(int(self._room / _SPARE / _chunk_tokens(document)), 1),
             )
         )
         return self._grid
@@ -75,3 +76,9 @@ class GridSweep:
         lit = cells[evidence[cells] > (hits[-count] if len(hits) >= count else 0)]
         peaks = lit[np.isnan(alone[lit])][: count * max(count, state.grid.side)]
         return [*peaks.tolist(), *([] if self.unread(state) else cells[:count].tolist())]
+
+
+def _chunk_tokens(document: Document) -> float:
+    """Of its mean chunk."""
+    share = np.diff(document.bounds).mean() / len(document.text)
+    return float(share * corpora.tokens(document.whole))

@@ -1,0 +1,123 @@
+"""The kinds of a log's lines: those of one kind differ only in times, numbers, ids and names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import re2
+
+from periscope.documents import severity
+from periscope.documents.lines import Block, Numbers
+
+# A status says what happened, so its digits count as a word does.
+_STATUS = re2.compile(
+    rb'(?i)(?:(?:status|code|exit(?:ed with)?|errno|signal|\brc|"level"|HTTP(?:/[\d.]+)?)'
+    rb'"?[ :=(]+["-]?\d{1,3}|(?:GET|POST|PUT|PATCH|DELETE) \S+ (?:-> )?[1-5]\d\d)\b'
+)
+_HEX_LETTERS = 12  # in a row, within an id. One id in 100,000 has more.
+_DATES = "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M"
+_VALUE = re.compile(
+    rf"\b(?:{_DATES})\b"
+    r"|\[(?!(?i:info|debug|warn|error))[^][]++\](?= +(?:[A-Z]{4,5} +)?\w++\.\w++\.\w)"  # a thread
+    r"|(?<![\w.-])(?=[\w-]{,63}0)[\w-]++(?:\.[^\W\d][\w-]*+){2,}"  # a numbered host
+    r"|(?<![^\W_])[^\W_0]*+0[^\W_]++"  # an id of letters and digits, or a number with its unit
+    r"|(?:(?<=user=)|(?<=host=)|(?<=_id=)|(?<=username=))[\w.@-]++"
+)
+_KEYED = re.compile(r'((?:user|username|host|email|_id|Id)": ?)"[^"]*+"')
+_VALUES = re.compile(r"-?0(?:[-+.,:/_ ]++(?:0|[a-f]{4,}\b))*+(?: [KMGT]i?B\b)?")
+_TOKEN = re.compile(r"^\s|[\w/][\w./@%-]*+|\S")
+_WORD = re.compile(r"[^\W\d_]++")
+
+# A word is a variable part if lines that are otherwise the same have more words in its place than
+# a program has states, or than it has events. Where a name is to be expected, the first will do.
+_STATES, _EVENTS = 8, 100
+_BEFORE_A_NAME = frozenset("user User for by host client account".split())
+_NAME = re.compile(r"[0/@]|\..*\.")
+_PAST_TENSE = re.compile(r"[a-z]{3}ed\b")
+
+Shape = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Kinds:
+    """Kinds are numbered in the order in which they first occur."""
+
+    of_line: Numbers
+    variable: frozenset[str]
+    """The words, in lower case, that only some lines of a kind have."""
+
+
+def kinds(blocks: Iterable[Block]) -> Kinds:
+    """Of every line. Only the lines that differ once their numbers are gone are looked into."""
+    numbers: dict[bytes, int] = defaultdict(count().__next__)
+    of_line = [
+        np.fromiter(map(numbers.__getitem__, _without_numbers(block.data)), np.intp)
+        for block in blocks
+    ]
+    lines = [line.decode() for line in numbers]
+    by_shape = defaultdict(list)
+    for number, line in enumerate(lines):
+        by_shape[_shape(line)].append(number)
+    groups = sorted(sorted(n for shape in own for n in by_shape[shape]) for own in _alike(by_shape))
+    kind, variable = np.empty(len(lines), np.intp), set[str]()
+    for number, group in enumerate(groups):
+        kind[group] = number
+        first = set(_WORD.findall(lines[group[0]]))
+        variable.update(*(first.symmetric_difference(_WORD.findall(lines[n])) for n in group[1:]))
+    return Kinds(kind[np.concatenate(of_line)], frozenset(map(str.lower, variable)))
+
+
+def _without_numbers(data: bytes) -> list[bytes]:
+    """The lines, with a 0 for each number, hexadecimal or not, and letters for a status."""
+    raw = np.frombuffer(data, np.uint8).copy()
+    ends = np.array([status.end() for status in _STATUS.finditer(data)], np.intp)
+    while len(ends := ends[raw[ends - 1] - ord("0") < 10] - 1):
+        raw[ends] += ord("g") - ord("0")
+    in_number, is_hex = raw - ord("0") < 10, (raw | 0x20) - ord("a") < 6
+    for _ in range(_HEX_LETTERS):
+        in_number[1:] |= in_number[:-1] & is_hex[1:]
+        in_number[:-1] |= in_number[1:] & is_hex[:-1]
+    raw -= (raw - ord("0")) * in_number
+    raw[1:] += in_number[1:] & in_number[:-1]  # each number is now a 0 and some 1s
+    return raw.tobytes().translate(None, b"1").removesuffix(b"\n").split(b"\n")
+
+
+def _shape(line: str) -> Shape:
+    return tuple(_TOKEN.findall(_VALUES.sub("0", _VALUE.sub("0", _KEYED.sub(r"\g<1>0", line)))))
+
+
+def _alike(shapes: Iterable[Shape]) -> Iterator[list[Shape]]:
+    """Groups of shapes that differ only in places where many words occur."""
+    by_length = defaultdict(list)
+    for shape in shapes:
+        by_length[len(shape)].append(shape)
+    waiting = [*by_length.values()]
+    while waiting:
+        groups = [group := waiting.pop()]
+        for place in range(len(group[0]) if group[1:] else 0):
+            groups = [part for each in groups for part in _divided(each, place)]
+        # A place that had many words in a whole group may have few in a part of it.
+        if groups[1:]:
+            waiting += groups
+        else:
+            yield group
+
+
+def _divided(group: list[Shape], place: int) -> Sequence[list[Shape]]:
+    """By the word in one place, unless it is a variable part."""
+    by_word = defaultdict(list)
+    for shape in group:
+        by_word[shape[place]].append(shape)
+    if len(by_word) <= _STATES:
+        return [*by_word.values()]
+    variable = [word for word in by_word if not severity.TROUBLE.search(word)]
+    if len(variable) <= _EVENTS:
+        named = place > 0 and group[0][place - 1] in _BEFORE_A_NAME
+        names = (word for word in variable if named or _NAME.search(word))
+        variable = [word for word in names if not _PAST_TENSE.search(word)]
+    if len(variable) <= _STATES:
+        return [*by_word.values()]
+    return [[shape for word in variable for shape in by_word.pop(word)], *by_word.values()]

@@ -1,0 +1,171 @@
+"""The result of `find_text`: every line that matches, counted, with repeats folded."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, count
+from typing import overload
+
+import numpy as np
+
+from periscope.documents import logs, readers
+from periscope.documents.document import Document
+from periscope.documents.lines import Numbers
+from periscope.documents.matching import Pattern, blocks_of
+from periscope.documents.passage import Passage
+from periscope.documents.sources import Skipped, Source
+from periscope.results import FileCount, Matches
+
+_LONGEST = 400  # bytes of a match's text
+_FEW = 3  # so few repeats are each shown
+_NAMED = 3  # places that a note names
+
+
+@dataclass(frozen=True)
+class _Found:
+    """One file's lines that match, counted from 0."""
+
+    source: Source
+    pattern: Pattern
+    lines: Numbers
+    spans: dict[int, tuple[int, int]]
+    """For a line of converted text, its first match, which may run on into the next."""
+
+    @cached_property
+    def shown(self) -> tuple[Numbers, Numbers, Numbers]:
+        """The first of each kind of line, how many it stands for, and the last of them."""
+        lines, document = self.lines, self.source.document
+        if len(lines) <= _FEW or document.form == "code":  # where each call is a place of its own
+            return lines, np.ones_like(lines), lines
+        if document.form == "log":
+            kinds = logs.line_kinds(document).of_line[lines]
+        else:
+            known: dict[str, int] = {}
+            kinds = np.fromiter(map(known.setdefault, self.texts(), count()), np.intp)
+        counts = np.bincount(kinds)
+        firsts, lasts = np.empty((2, len(counts)), np.intp)
+        firsts[kinds[::-1]], lasts[kinds] = lines[::-1], lines
+        kept = (counts <= _FEW)[kinds]
+        kept[lines.searchsorted(firsts[counts > 0])] = True
+        counts[counts <= _FEW] = 1
+        return lines[kept], counts[kinds[kept]], lasts[kinds[kept]]
+
+    def texts(self) -> Iterator[str]:
+        """Of the lines."""
+        for block in blocks_of(self.source.document):
+            low, high = self.lines.searchsorted([block.line, block.line + len(block.starts)])
+            own = block.data.split(b"\n") if high > low else []
+            yield from (own[n].decode() for n in (self.lines[low:high] - block.line).tolist())
+
+    def passage(self, number: int) -> Passage:
+        """One of those shown: its line, or of a long one the part with the match."""
+        line, total, last = (int(each[number]) for each in self.shown)
+        text, start = self.source.document.text, self.source.document.line_start(line + 1)
+        focus, stop = self.spans.get(line, (start, start))
+        if (end := text.find("\n", stop)) < 0:
+            end = len(text)
+        if line not in self.spans:
+            focus += next((match.start() for match in self.pattern.matches(text[start:end])), 0)
+        low, high = max(start, focus - 2 * _LONGEST), min(end, focus + 2 * _LONGEST)
+        passage = Passage.at(self.source, low, high, focus=focus)
+        if (low, high) == (start, end):
+            passage = replace(passage, cut="")
+        passage = passage.shortened(_LONGEST)
+        return replace(passage, count=total, last_line=last + 1) if total > 1 else passage
+
+
+class _Passages(Sequence[Passage]):
+    """Each is made when it is asked for, as there may be millions."""
+
+    def __init__(self, files: Sequence[_Found], offset: int) -> None:
+        self._files = files
+        self._before = [0, *accumulate(len(file.shown[0]) for file in files)]
+        self._numbers = range(self._before[-1])[offset:]
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> Passage: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Passage, ...]: ...
+    def __getitem__(self, index: int | slice) -> Passage | tuple[Passage, ...]:
+        if isinstance(index, slice):
+            return tuple(map(self.__getitem__, range(len(self))[index]))
+        file = bisect_right(self._before, number := self._numbers[index]) - 1
+        return self._files[file].passage(number - self._before[file])
+
+
+def find(
+    sources: Sequence[Source],
+    skipped: Sequence[Skipped],
+    pattern: Pattern,
+    offset: int,
+    check: Callable[[], None],
+) -> Matches:
+    """Files with the same content each count. `check` is called often, and may raise to cancel."""
+    files: list[_Found] = []
+    nearly: list[str] = []
+    for source in sources:
+        document = source.document
+        lines, spans = pattern.lines(document, check), _typeset(document, pattern)
+        if spans and readers.format_of(source.name) in readers.CONVERTED:
+            lines = np.array([*spans])
+        elif spans:  # a plain file's count is grep's
+            nearly += (f"{source.path}:{n + 1}" for n in np.setdiff1d([*spans], lines))
+            spans = {}
+        if len(lines):
+            files.append(_Found(source, pattern, lines, spans))
+            files += (_Found(replace(source, path=x), pattern, lines, spans) for x in source.copies)
+    counts = [FileCount(file.source.path, len(file.lines)) for file in files]
+    return Matches(
+        total=sum(each.count for each in counts),
+        total_files=len(files),
+        files=tuple(sorted(counts, key=lambda each: -each.count)[offset:]),
+        matches=_Passages(files, offset),
+        values=dict(_values(files, pattern, check)[offset:]) if pattern.group else {},
+        offset=offset,
+        skipped=tuple(skipped),
+        note=_note(bool(files), nearly, sources, skipped),
+    )
+
+
+def _typeset(document: Document, pattern: Pattern) -> dict[int, tuple[int, int]]:
+    """In prose, each line's first occurrence of the text however it is typeset."""
+    spans: dict[int, tuple[int, int]] = {}
+    line = counted = 0
+    for start, end in pattern.typeset(document) if document.form == "prose" else ():
+        line, counted = line + document.text.count("\n", counted, start), start
+        spans.setdefault(line, (start, end))
+    return spans
+
+
+def _values(
+    files: Sequence[_Found], pattern: Pattern, check: Callable[[], None]
+) -> list[tuple[str, int]]:
+    """For each text that the named group matched, in how many lines; the commonest first."""
+    values = Counter[str]()
+    for line in (line for file in files for line in file.texts()):
+        check()
+        values.update([*{match[pattern.group]: 1 for match in pattern.matches(line)}])
+    return [(value, lines) for value, lines in values.most_common() if value]
+
+
+def _note(
+    any_match: bool, nearly: Sequence[str], sources: Sequence[Source], skipped: Sequence[Skipped]
+) -> str:
+    if nearly:
+        more = f" and {len(nearly) - _NAMED:,} more" if nearly[_NAMED:] else ""
+        return (
+            "Not counted, as it runs over a line break or differs in spacing or quotation marks: "
+            f"{', '.join(nearly[:_NAMED])}{more}."
+        )
+    if any_match:
+        return ""
+    if any(item.unreadable for item in skipped):
+        return "Nothing in what was read, but see what was skipped."
+    if any(section.ocr for source in sources for section in source.document.sections):
+        return "No line matches, but some text was recognised in pictures, and may be misspelt."
+    return "No line matches. For the same thing in other words, use locate_evidence."
