@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import anyio
 
@@ -29,8 +29,6 @@ from periscope.search.profile import profile_of
 from periscope.search.vectors import Vectors
 from periscope.settings import Settings
 from periscope.watch import Watch
-
-J = TypeVar("J", bound=Judged)
 
 
 class AsyncPeriscope(anyio.AsyncContextManagerMixin):
@@ -201,7 +199,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         place = (start_line, end_line), page, (start_char, end_char)
         return await anyio.to_thread.run_sync(excerpt, loaded.sources[0], *place, max_tokens)
 
-    async def run(
+    async def run[J: Judged](
         self,
         given: Inputs,
         effort: Effort,

@@ -77,7 +77,7 @@ async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) 
         )
 
     def result(findings: Sequence[Findings]) -> Maps:
-        maps = tuple(map(one, questions, findings, keys(call, questions, task)))
+        maps = tuple(map(one, questions, findings, keys(call, questions, task), strict=True))
         note = ""
         if options and not call.judges_options:
             note = "This judge maps relevance only; answer_choice chooses between options."

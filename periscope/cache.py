@@ -8,14 +8,12 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 from zlib import crc32
 
 from filelock import FileLock
 
 from periscope.settings import Settings
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 FORMAT = 1
@@ -46,7 +44,7 @@ class Cache:
         self._resting_until = 0.0
 
     @classmethod
-    def of(cls, settings: Settings) -> "Cache":
+    def of(cls, settings: Settings) -> Cache:
         """The cache that these settings name."""
         return cls(settings.cache_path, settings.cache_mb * 10**6)
 
@@ -93,7 +91,7 @@ class Cache:
         with self._lock:
             self._close()
 
-    def _use(self, action: Callable[[sqlite3.Connection], T]) -> T | None:
+    def _use[T](self, action: Callable[[sqlite3.Connection], T]) -> T | None:
         with self._lock:
             for _ in range(2):
                 try:

@@ -3,17 +3,16 @@
 import os
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from platformdirs import user_cache_path
 
 from periscope.errors import InputError
 
-T = TypeVar("T")
 ENGINES = ("auto", "embedded", "vllm")
 
 
-def _setting(default: T, text: str, *, secret: bool = False) -> T:
+def _setting[T](default: T, text: str, *, secret: bool = False) -> T:
     return field(default=default, metadata={"help": text}, repr=not secret)
 
 

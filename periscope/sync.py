@@ -5,21 +5,18 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import partial, wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Self
 
 from anyio.from_thread import start_blocking_portal
 
 from periscope.aio import AsyncPeriscope
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def _blocking(
+def _blocking[**P, R](
     method: Callable[Concatenate[AsyncPeriscope, P], Coroutine[Any, Any, R]],
-) -> Callable[Concatenate["Periscope", P], R]:
+) -> Callable[Concatenate[Periscope, P], R]:
     @wraps(method)
-    def call(self: "Periscope", /, *args: P.args, **options: P.kwargs) -> R:
+    def call(self: Periscope, /, *args: P.args, **options: P.kwargs) -> R:
         future: Future[R] = self._portal.start_task_soon(
             partial(method, self._inner, *args, **options)
         )

@@ -3,11 +3,8 @@
 import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from periscope.results import Result
-
-R = TypeVar("R", bound=Result)
 
 
 async def _never() -> bool:
@@ -37,7 +34,7 @@ class Watch:
         left = self.seconds_left()
         return self.stage + (f", about {math.ceil(left):,} s left" if left else "")
 
-    def partial(self, kind: type[R]) -> R:
+    def partial[R: Result](self, kind: type[R]) -> R:
         """The best result so far."""
         best, left = self.best(), self.seconds_left()
         return replace(

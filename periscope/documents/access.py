@@ -56,7 +56,7 @@ class Access:
         """Whether something allowed has just this name."""
         return any(map(os.path.lexists, self.places(parse(given)).values()))
 
-    def afresh(self) -> "Access":
+    def afresh(self) -> Access:
         """For a new call: the rules of what is denied are read once by each Access."""
         return replace(self)
 

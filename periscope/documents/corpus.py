@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, wraps
 from itertools import pairwise
 from pathlib import PurePath
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,13 +14,11 @@ from periscope.documents.document import Document
 from periscope.documents.passage import Passage
 from periscope.documents.sources import Source
 
-T = TypeVar("T")
-
 _EXACT = 4_000_000  # characters up to which tokens are counted, not sampled: about half a second
 _PIECES, _PIECE = 500, 600  # of a sample, and the characters of each
 
 
-def per_document(compute: Callable[[Document], T]) -> Callable[[Document], T]:
+def per_document[T](compute: Callable[[Document], T]) -> Callable[[Document], T]:
     """Keep a function's result for as long as its document is kept."""
     results: WeakKeyDictionary[Document, T] = WeakKeyDictionary()
 

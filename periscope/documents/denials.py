@@ -43,10 +43,10 @@ class Denials:
     """Case is ignored, since the file system may do so."""
 
     rules: tuple[_Rule, ...] = ()
-    _inside: "dict[Path, Denials]" = field(default_factory=dict, compare=False)
+    _inside: dict[Path, Denials] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, roots: Sequence[Path]) -> "Denials":
+    def of(cls, roots: Sequence[Path]) -> Denials:
         """The user's and the administrator's rules, and those of the projects that are open."""
         project = os.environ.get("CLAUDE_PROJECT_DIR")
         projects = [*roots, *([Path(project).resolve()] if project else [])]
@@ -59,7 +59,7 @@ class Denials:
             denials = denials.entering(folder)
         return denials
 
-    def entering(self, folder: Path, names: Container[str] | None = None) -> "Denials":
+    def entering(self, folder: Path, names: Container[str] | None = None) -> Denials:
         """These rules and those that a folder holds. `names` are its entries, if they are known."""
         rules: list[_Rule] = []
         for name in _IGNORE_FILES:
@@ -81,7 +81,7 @@ class Denials:
                 return rule.source
         return ""
 
-    def along(self, path: Path) -> "tuple[Denials, str]":
+    def along(self, path: Path) -> tuple[Denials, str]:
         """The rules that a path inherits, and the file that denies it or a folder above it."""
         denials, source = self, ""
         for folder, step in pairwise([*reversed(path.parents), path]):

@@ -38,12 +38,12 @@ class Document:
         self.outline = Outline(
             with_clauses(self.text, extracted.parts) if self.form == "prose" else extracted.parts
         )
-        # Python 3.11's cached_property would make every document wait for the one being cut.
+        # Not a cached_property, with which two calls at once would both do the cutting.
         self._cutting = threading.Lock()
         self._bounds: NDArray[np.int64] | None = None
 
     @property
-    def whole(self) -> "Document":
+    def whole(self) -> Document:
         """Itself, unless its chunks are a choice from another's text."""
         return self
 

@@ -27,7 +27,7 @@ class Glob:
         patterns = _alternatives(comparable("/".join(parts)))
         return cls(_with_stars_skipped(PurePosixPath(each).parts for each in patterns))
 
-    def below(self, name: str) -> "Glob | None":
+    def below(self, name: str) -> Glob | None:
         """What is left to match below `name`, or None if nothing there can."""
         if self is EVERYTHING:
             return self

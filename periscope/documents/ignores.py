@@ -23,7 +23,7 @@ class Ignores:
     """The folder is ignored, and was entered only because git tracks something in it."""
 
     @classmethod
-    def above(cls, folder: Path) -> "Ignores | None":
+    def above(cls, folder: Path) -> Ignores | None:
         """The rules that a folder inherits in its repository; None if they ignore it whole."""
         parents = [folder, *folder.parents]
         tops = (n for n, path in enumerate(parents) if os.path.lexists(path / repository.MARKER))
@@ -36,7 +36,7 @@ class Ignores:
             ignores = inherited
         return ignores
 
-    def entering(self, folder: Path, names: Container[str]) -> "Ignores":
+    def entering(self, folder: Path, names: Container[str]) -> Ignores:
         """The rules inside a folder that holds these names. A repository has only its own."""
         ignores = self
         if repository.MARKER in names:
@@ -46,7 +46,7 @@ class Ignores:
             ignores = ignores._with(folder, content(str(folder / _FILE)))
         return ignores
 
-    def below(self, path: str, *, folder: bool) -> "Ignores | None":
+    def below(self, path: str, *, folder: bool) -> Ignores | None:
         """The rules that an absolute path inherits, or None if git would not list it."""
         verdicts = (patterns.verdict(path[start:], folder=folder) for start, patterns in self.rules)
         if not (self.tracked_only or next((v for v in verdicts if v is not None), False)):
@@ -55,7 +55,7 @@ class Ignores:
             return replace(self, tracked_only=True)
         return None
 
-    def _with(self, folder: Path, data: bytes) -> "Ignores":
+    def _with(self, folder: Path, data: bytes) -> Ignores:
         if not any(line.strip() and not line.startswith(b"#") for line in data.splitlines()):
             return self
         patterns = compiled(data, any_case=bool(self.repository and self.repository.any_case))

@@ -37,7 +37,7 @@ class Block:
         if self.data.isascii():
             return self.starts + self.offset
         opens_character = np.frombuffer(self.data, np.uint8) >> 6 != 0b10
-        return np.cumsum(opens_character)[self.starts] + (self.offset - 1)
+        return np.asarray(np.cumsum(opens_character)[self.starts] + (self.offset - 1))
 
 
 def blocks(text: str) -> Iterator[Block]:

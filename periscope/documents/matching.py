@@ -20,7 +20,7 @@ _SAMPLE = 1 << 12  # bytes, in which a text's rarest characters are chosen
 _SECONDS = 2  # for one line, where the engine that knows all alphabets has to decide
 _NONE = np.empty(0, np.intp)
 _ABOUT_WORDS = re.compile(r"(?<!\\)(?:\\\\)*\\[wWbB]")
-_NOT_ASCII = re2.compile(br"[^\x00-\x7f].*")
+_NOT_ASCII = re2.compile(rb"[^\x00-\x7f].*")
 # What a typesetter makes of a character.
 _TYPESET = {"'": "['‘’]", '"': '["“”]', "-": r"[-‐‑–]\n?", " ": r"[\s\p{Zs}]+"}
 _AS_TYPED = str.maketrans("‘’“”‐‑–", "''\"\"---")

@@ -58,9 +58,7 @@ class Passage:
     """The line of the last of those."""
 
     @classmethod
-    def at(
-        cls, source: Source, start: int, end: int, score: float = 0, focus: int = 0
-    ) -> "Passage":
+    def at(cls, source: Source, start: int, end: int, score: float = 0, focus: int = 0) -> Passage:
         """Exactly these characters of a document."""
         document = source.document
         section = document.section_at(start)
@@ -85,7 +83,7 @@ class Passage:
             last_line=last_line,
         )
 
-    def part(self, start: int, end: int) -> "Passage":
+    def part(self, start: int, end: int) -> Passage:
         """The passage that is `text[start:end]`."""
         text = self.text[start:end]
         line = self.start_line + self.text.count("\n", 0, start)
@@ -106,7 +104,7 @@ class Passage:
             context=_context(self.parts, first, last, self.location),
         )
 
-    def stripped(self) -> "Passage":
+    def stripped(self) -> Passage:
         """Without blank lines before it or white space after it. Indentation is kept."""
         if not self.text.strip():
             return self
@@ -114,12 +112,12 @@ class Passage:
         start = self.text.rfind("\n", 0, ink) + 1
         return self.part(start if ink - start <= 40 else ink, len(self.text.rstrip()))
 
-    def shortened(self, size: int) -> "Passage":
+    def shortened(self, size: int) -> Passage:
         """At most `size` bytes of text, and as many of context."""
         short = self._around_focus(size)
         return replace(short, context=_fitted(short.context, size))
 
-    def _around_focus(self, size: int) -> "Passage":
+    def _around_focus(self, size: int) -> Passage:
         """The sentence that matters most, and whole neighbours that fit."""
         if len(self.text.encode()) <= size:
             return self

@@ -49,7 +49,7 @@ def content(path: str) -> bytes:
     try:
         with open_regular(os.path.realpath(path)) as file:
             data = file.read(_MAX_BYTES + 1)
-    except (FileNotFoundError, NotADirectoryError, UnreadableError):
+    except FileNotFoundError, NotADirectoryError, UnreadableError:
         return b""
     if len(data) > _MAX_BYTES:
         raise OSError(0, "over 1 MB")

@@ -78,7 +78,7 @@ class Repository:
 def _optional(path: Path) -> bytes:
     try:
         return content(str(path))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return b""
 
 

@@ -60,6 +60,6 @@ def respell(path: Path) -> Path:
 def _look_alike(folder: Path, name: str) -> str:
     try:
         names = sorted(child.name for child in folder.iterdir())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return name
     return next((other for other in names if comparable(other) == comparable(name)), name)

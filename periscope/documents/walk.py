@@ -36,7 +36,7 @@ class File(NamedTuple):
     """Its device and inode, if it has other names."""
 
     @classmethod
-    def of(cls, path: str, name: str, status: os.stat_result, *, named: bool = False) -> "File":
+    def of(cls, path: str, name: str, status: os.stat_result, *, named: bool = False) -> File:
         """The file that has this status."""
         shared = (status.st_dev, status.st_ino) if status.st_nlink > 1 else None
         return cls(path, printable(name), Signature.of(status), named, shared)

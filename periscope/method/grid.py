@@ -97,7 +97,7 @@ class Grid:
     strided: Indices
 
     @classmethod
-    def of(cls, tiles: Iterable[Tile]) -> "Grid":
+    def of(cls, tiles: Iterable[Tile]) -> Grid:
         """Join tiles that follow each other in the text."""
         parts, local, strided = [], 0, 0
         for number, tile in enumerate(tiles):

@@ -41,7 +41,7 @@ class Hit(NamedTuple):
             passage = replace(passage, count=self.times, last_line=self.last_line)
         return replace(passage.stripped(), via=self.via)
 
-    def shortened(self, corpus: Corpus, size: int) -> "Hit":
+    def shortened(self, corpus: Corpus, size: int) -> Hit:
         """At most `size` bytes around its focus."""
         short, low = self.passage(corpus).shortened(size), int(corpus.bounds[self.chunk, 0])
         return self._replace(start=short.start_char - low, end=short.end_char - low)
@@ -67,7 +67,7 @@ class Findings:
         return zlib.compress(json.dumps(fields, default=np.ndarray.tolist).encode(), 1)
 
     @classmethod
-    def load(cls, data: bytes) -> "Findings":
+    def load(cls, data: bytes) -> Findings:
         """From the cache."""
         fields = json.loads(zlib.decompress(data))
         hits, table = [Hit(*hit) for hit in fields["hits"]], [*map(np.array, fields["table"])]

@@ -81,7 +81,7 @@ class Mentions:
         """The text's headings, titles, definitions and row labels."""
         return Names(self.corpus)
 
-    def part(self, text: str) -> "Mentions":
+    def part(self, text: str) -> Mentions:
         """Those of a part of the question, for `by_words`. The text is not scanned again."""
         part, own = copy(self), terms.terms(text)
         part.question, part.names = text, self.names

@@ -5,7 +5,6 @@ import time
 from array import array
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import anyio
 import numpy as np
@@ -15,7 +14,6 @@ from periscope.documents import ruler
 from periscope.engines.protocol import CHARACTERS_PER_TOKEN, Card, Engine, Question, TooLongError
 from periscope.errors import InputError
 
-T = TypeVar("T")
 Logprobs = tuple[float, ...]
 
 _PROMPT_TOKENS = 90  # an upper bound for the words and template around a span
@@ -42,7 +40,7 @@ class Flight:
     logprobs: Logprobs | None = None
 
 
-async def each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:
+async def each[T](items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:
     """Do `work` for every item, in order, a few at a time. The first error stops all."""
     queue = iter(items)
 

@@ -31,7 +31,7 @@ class Span:
     chunks: Indices
 
     @classmethod
-    def alone(cls, chunk: int) -> "Span":
+    def alone(cls, chunk: int) -> Span:
         """One chunk by itself."""
         return cls("alone", chunk, np.array([chunk]))
 

@@ -3,15 +3,13 @@
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 from anyio.abc import TaskGroup
 
 from periscope.results import Result
 from periscope.watch import Watch
-
-R = TypeVar("R", bound=Result)
 
 IDLE_SECONDS = 300  # several times the longest pause that an agent makes between polls
 _PROGRESS_SECONDS = 1.0
@@ -35,7 +33,7 @@ class Jobs:
         self._idle_seconds = idle_seconds
         self._jobs: dict[str, _Job] = {}
 
-    async def call(
+    async def call[R: Result](
         self,
         key: str,
         kind: type[R],

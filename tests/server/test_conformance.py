@@ -19,7 +19,6 @@ TOKEN = "a-token-for-this-test"
 PACKAGES = (
     "@modelcontextprotocol/conformance@0.2.0-alpha.12",
     "@modelcontextprotocol/inspector@2.19.0",
-    "node@22",
 )
 # The others call tools, prompts and resources that only the suite's own example server has.
 SCENARIOS = """
@@ -50,7 +49,7 @@ def node(tmp_path_factory):
     home = tmp_path_factory.mktemp("node")
     run(need("npm"), "install", "--prefix", home, "--no-audit", "--prefer-offline", *PACKAGES)
     programs = home / "node_modules" / ".bin"
-    env = os.environ | {"HOME": str(home), "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    env = os.environ | {"HOME": str(home)}
 
     def node(program, *arguments):
         command = [programs / program, *arguments]

@@ -14,7 +14,7 @@ def parsing() -> Iterator[None]:
     """Blame the file for a parser's failure, so that it does not cost the other files' answer."""
     try:
         yield
-    except (UnreadableError, MemoryError, KeyboardInterrupt, SystemExit):
+    except UnreadableError, MemoryError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # no parser lists its errors, and a Rust panic is no Exception
         raise UnreadableError(f"corrupt or truncated ({type(error).__name__})") from error

@@ -7,7 +7,7 @@ import shutil
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 from tokenizers import Tokenizer
@@ -17,7 +17,6 @@ from periscope.engines.protocol import Report
 from periscope.errors import EngineError
 from periscope.hub import prepared, revision
 
-T = TypeVar("T")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 IN_FLIGHT = CORES + 1  # one more than can run, so that no core waits for Python
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -65,14 +64,14 @@ class Runtime:
         self._threads = anyio.CapacityLimiter(math.inf)
 
     @classmethod
-    async def fetch(cls, name: str, report: Report) -> "Runtime":
+    async def fetch(cls, name: str, report: Report) -> Runtime:
         """Download and convert the model if that has not been done. A cancel lets it finish."""
         folder = await anyio.to_thread.run_sync(
             prepared, name, _FILES, _prepare, report, _vet, abandon_on_cancel=True
         )
         return cls(name, folder)
 
-    async def run(self, work: Callable[[Tokenizer, Any], T]) -> T:
+    async def run[T](self, work: Callable[[Tokenizer, Any], T]) -> T:
         """Call `work(tokenizer, model)` in a thread."""
         return await anyio.to_thread.run_sync(lambda: work(*self._load()), limiter=self._threads)
 

@@ -87,7 +87,7 @@ def _message(response: httpx2.Response) -> str:
     try:
         error = response.json()["error"]
         return str(error["message"] if isinstance(error, dict) else error)
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return response.text
 
 
@@ -96,5 +96,5 @@ def _retry_after(header: str) -> float:
         return float(header)
     try:
         return (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return 0

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import httpx2
@@ -17,7 +17,6 @@ from periscope.engines.served.faults import Fault, FaultError
 from periscope.engines.served.pacing import Throttle, Watchdog
 from periscope.errors import EngineError, InputError
 
-T = TypeVar("T")
 Json = Any
 
 _CONNECT_SECONDS = 3
@@ -56,20 +55,20 @@ class Link:
     def __str__(self) -> str:
         return f"The model server at {self._address.root}"
 
-    async def get(self, path: str, read: Callable[[Json], T], **query: str) -> T | None:
+    async def get[T](self, path: str, read: Callable[[Json], T], **query: str) -> T | None:
         """What `read` makes of a page, JSON or text. None if the server has no such page."""
         try:
             return await self._request("GET", path, read, query=query)
         except UnsupportedError:
             return None
 
-    async def post(
+    async def post[T](
         self, path: str, body: Json, read: Callable[[Json], T], *, patient: bool = False
     ) -> T:
         """A request that does not run the model. `patient` is for one that may load it."""
         return await self._request("POST", path, read, body=body, patient=patient)
 
-    async def run(
+    async def run[T](
         self,
         path: str,
         body: Json,
@@ -102,7 +101,7 @@ class Link:
         with anyio.CancelScope(shield=True):
             await self._client.aclose()
 
-    async def _request(
+    async def _request[T](
         self,
         method: str,
         path: str,
@@ -159,7 +158,7 @@ class Link:
         return response
 
 
-async def gather(calls: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
+async def gather[T](calls: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
     """Make the calls at once. The first error cancels the rest, and is raised as it is."""
     results: dict[int, T] = {}
 
@@ -180,7 +179,7 @@ def _encode(body: Json) -> bytes:
     return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-def _read(response: httpx2.Response, read: Callable[[Json], T]) -> T:
+def _read[T](response: httpx2.Response, read: Callable[[Json], T]) -> T:
     try:
         is_json = response.content.lstrip()[:1] in (b"{", b"[")
         return read(response.json() if is_json else response.text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Self
 
 from periscope.engines.prompt import labels
 from periscope.engines.protocol import Probe, Question, TooLongError
@@ -10,8 +10,6 @@ from periscope.engines.served import backend, scores
 from periscope.engines.served.backend import Model
 from periscope.engines.served.faults import TOO_LONG
 from periscope.engines.served.link import Json, Link, UnsupportedError
-
-T = TypeVar("T")
 
 IN_FLIGHT = 8  # the server may be a laptop or a cluster; a 429 lowers this
 ASSUMED_WINDOW = 4096  # the default of LM Studio and its like
@@ -100,7 +98,7 @@ class OpenAi:
             window //= 2
         return window
 
-    async def _ask(self, messages: list[Json], read: Callable[[Json], T]) -> T:
+    async def _ask[T](self, messages: list[Json], read: Callable[[Json], T]) -> T:
         path, fields = self.dialect
         key = "input" if path == "/responses" else "messages"
         # Some servers report probabilities after the temperature; 1 leaves them as they are.

@@ -3,13 +3,10 @@
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import TypeVar
 
 import anyio
 
 from periscope.engines.served.faults import STALLED, FaultError
-
-T = TypeVar("T")
 
 QUIET_SECONDS = 60.0  # with no probe completed for this long, a server has stalled
 MOST_QUIET_SECONDS = 300.0  # even one that is known to be slow
@@ -53,7 +50,7 @@ class Watchdog:
         self._seconds_per_byte = 0.0
         self._sizes: list[int] = []
 
-    async def watch(self, send: Callable[[], Awaitable[T]], size: int, patient: bool) -> T:
+    async def watch[T](self, send: Callable[[], Awaitable[T]], size: int, patient: bool) -> T:
         """Await a request of `size` bytes of model work, for as long as the server progresses."""
         sent_at = anyio.current_time()
         self._sizes.append(size)

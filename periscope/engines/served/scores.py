@@ -2,19 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 from periscope.engines.served.faults import UNLABELLED, UNSCORED, FaultError
 from periscope.engines.served.link import Json
-
-K = TypeVar("K")
 
 TOP_K = 20  # the most that OpenAI's API and Ollama list
 FLOOR = -100.0  # stands for a probability of zero; float32 underflows near here
 _ROUNDING = 1e-4  # less probability than this, left over by a list, may be rounding alone
 
 
-def exact(scores: Mapping[K, float], wanted: Sequence[K]) -> tuple[float, ...]:
+def exact[K](scores: Mapping[K, float], wanted: Sequence[K]) -> tuple[float, ...]:
     """The scores of labels that were asked for by name, all of which must be there."""
     if missing := sum(label not in scores for label in wanted):
         raise FaultError(UNSCORED, f"{missing} of {len(wanted)} labels are missing")

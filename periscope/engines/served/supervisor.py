@@ -93,7 +93,7 @@ def _private(path: str, flags: int) -> int:
 def _recorded(folder: Path) -> Server | None:
     try:
         return Server(**json.loads((folder / "server.json").read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None
 
 

@@ -29,7 +29,7 @@ class Layout:
     """Indices into the local spans followed by the strided ones."""
 
     @classmethod
-    def of(cls, grid: Grid) -> "Layout":
+    def of(cls, grid: Grid) -> Layout:
         """Lay a grid's tiles out."""
         starts = np.flatnonzero(np.diff(grid.tile, prepend=-1))
         row, heights = _within_tiles(grid.local, grid.tile, starts)

@@ -20,7 +20,7 @@ class _Column:
     right: float
     rows: set[int] = field(default_factory=set)
 
-    def distance(self, other: "Span | _Column | Rule") -> float:
+    def distance(self, other: Span | _Column | Rule) -> float:
         """Below zero, by how much they overlap."""
         return max(self.left, other.left) - min(self.right, other.right)
 
