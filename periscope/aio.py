@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import anyio
 
-from periscope import answers, checks, loading, matches
+from periscope import answers, checks, loading, matches, table
 from periscope.cache import Cache
 from periscope.call import Call, Models
 from periscope.checks import Input, Inputs
@@ -144,14 +144,18 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         questions: Sequence[str],
         *,
         options: Sequence[str] = (),
+        by_file: bool = False,
         effort: Effort = "full",
         watch: Watch | None = None,
     ) -> Maps:
-        """An evidence map for each question, from one pass over the text."""
+        """An evidence map for each question, from one pass over the text.
+
+        With `by_file`, each map also has a verdict and a quotation for every file.
+        """
         asked = checks.questions(questions), checks.options(options) if options else ()
-        wordings = *asked[0], *asked[1]
+        wordings, probe = (*asked[0], *asked[1]), table.probe if by_file else answers.probe
         return await self.run(
-            paths, effort, watch, Maps, lambda call: answers.probe(call, *asked), wordings
+            paths, effort, watch, Maps, lambda call: probe(call, *asked), wordings
         )
 
     async def find_text(

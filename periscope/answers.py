@@ -35,7 +35,7 @@ async def locate(call: Call, question: str, top_k: int, also: tuple[str, ...]) -
             verdict=ruling.verdict,
             passages=passages,
             missing=tuple(found.facts.missing),
-            **_account(call, findings, ruling.note),
+            **account(call, findings, ruling.note),
         )
 
     return result(await _search(call, [question], Locate(top_k, also=also), result))
@@ -52,7 +52,7 @@ async def rank(call: Call, query: str, top_k: int, also: tuple[str, ...]) -> Ran
             for source in [corpus.source(hit.chunk)]
         )
         note = verdict.caveat(found.facts)
-        return Ranking(documents=documents, **_account(call, findings, note))
+        return Ranking(documents=documents, **account(call, findings, note))
 
     return result(await _search(call, [query], Rank(top_k, also=also), result))
 
@@ -78,12 +78,16 @@ async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) 
 
     def result(findings: Sequence[Findings]) -> Maps:
         maps = tuple(map(one, questions, findings, keys(call, questions, task), strict=True))
-        note = ""
-        if options and not call.judges_options:
-            note = "This judge maps relevance only; answer_choice chooses between options."
-        return Maps(maps=maps, **_account(call, findings, note))
+        return Maps(maps=maps, **account(call, findings, on_options(call, options)))
 
     return result(await _search(call, questions, task, result))
+
+
+def on_options(call: Call, options: Sequence[str]) -> str:
+    """The note for options that a map was given and could not use."""
+    if options and not call.judges_options:
+        return "This judge maps relevance only; answer_choice chooses between options."
+    return ""
 
 
 async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
@@ -94,7 +98,7 @@ async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
     one_read = reader is not None and selected_read.is_one_read(call, reader, question)
 
     def so_far(findings: Sequence[Findings]) -> Choice:
-        return Choice(passages=_ruled(call, findings[0])[1], **_account(call, findings, ""))
+        return Choice(passages=_ruled(call, findings[0])[1], **account(call, findings, ""))
 
     [found] = await _search(call, [text], Choose(PEAKS, options, one_read=one_read), so_far)
     call.watch.best = lambda: so_far([found])
@@ -112,14 +116,14 @@ async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
     if ruling.verdict == "absent" and reader:
         doubt = "The text does not seem to say, so the probabilities are a guess."
     note = f"{'' if decision.confident else doubt} {verdict.caveat(found.facts)}".strip()
-    account = _account(call, [found], note)
+    fields = account(call, [found], note)
     if reader and reader is not call.judge:
-        account["model"] += f" + {reader.card.name}"
+        fields["model"] += f" + {reader.card.name}"
     return Choice(
         answer=options[int(decision.probabilities.argmax())] if decision.confident else None,
         probabilities=tuple(decision.probabilities.tolist()),
         passages=passages,
-        **account,
+        **fields,
     )
 
 
@@ -148,7 +152,8 @@ def _ruled(call: Call, found: Findings) -> tuple[Ruling, tuple[Passage, ...]]:
     return ruling, tuple(hit.passage(call.corpus) for hit in hits)
 
 
-def _account(call: Call, findings: Sequence[Findings], note: str) -> dict[str, Any]:
+def account(call: Call, findings: Sequence[Findings], note: str) -> dict[str, Any]:
+    """The fields that every result has."""
     coverage = min(found.facts.coverage for found in findings)
     if changed := findings[0].facts.changed:
         which = changed[0] + (f" and {len(changed) - 1:,} more" if changed[1:] else "")

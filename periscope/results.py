@@ -129,6 +129,15 @@ class Cells:
 
 
 @dataclass(frozen=True)
+class FileVerdict:
+    """One cell of the table of files by questions."""
+
+    path: str
+    verdict: Verdict
+    passage: Passage
+
+
+@dataclass(frozen=True)
 class EvidenceMap:
     """Where in the text the evidence for one question lies."""
 
@@ -145,6 +154,10 @@ class EvidenceMap:
     """As in `Evidence`."""
     note: str = ""
     """What to do next about this question."""
+    files: tuple[FileVerdict, ...] = ()
+    """With `by_file`, one for each file that was read."""
+    totals: Mapping[Verdict, int] = field(default_factory=dict, compare=False)
+    """With `by_file`, how many files have each verdict."""
 
 
 @dataclass(frozen=True, kw_only=True)

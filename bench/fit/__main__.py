@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 
 from bench import cases
-from bench.fit import ablation, following, ranking, reading, verdicts
+from bench.fit import ablation, confirming, following, ranking, reading, verdicts
 from bench.fit.samples import Numbers, Sample, sample
 from bench.run import CACHE_MB
 from periscope import AsyncPeriscope
@@ -74,6 +74,7 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
             own["document"] = ranking.document(await search(rankings))
             reader = await periscope.lineup.flan.start(print)
             known[reader.weights] = await reading.reader(periscope, choices, known["any"] | own)
+            known[reader.weights] |= await confirming.reader(periscope, tuning, known["any"] | own)
             known[reader.weights]["document"] = own["document"]  # its leads have the same scale
 
 

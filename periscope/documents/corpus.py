@@ -79,6 +79,11 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.bounds)
 
+    def part(self, start: int, end: int) -> Corpus:
+        """That of a run of its sources."""
+        edges = pairwise(self.first[start : end + 1])
+        return Corpus(self.sources[start:end], (self.bounds[low:high] for low, high in edges))
+
     def source(self, chunk: int) -> Source:
         """The source that a chunk is from."""
         return self.sources[int(self.owner[chunk])]

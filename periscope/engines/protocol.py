@@ -25,9 +25,9 @@ class Question:
     text: str
     options: tuple[str, ...] = ()
     abstain: bool = True
-    likelihood: bool = False
-    """Embedded flan-t5 only: ask instead for the mean log-probability of the one option's own
-    words as the answer."""
+    direct: bool = False
+    """Embedded flan-t5 only: the question is put as it stands. With one option, the result is the
+    mean log-probability of that option's own words as the answer."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,9 @@ _SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])|(?<=[。？！])")
 _JOINT = re.compile(r"[,;:?.]\s|[()\[\]]|\s(?:[-+*/]|and|or|over|less|versus|vs)\s")
 _QUOTED = re.compile(r"`([^`]+)`|[\"“]([^\"“”]+)[\"”]|(?<!\w)'([^']+)'(?!\w)")
 _NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*")
+_YES_OR_NO = re.compile(
+    r"\W*(?:is|are|was|were|do|does|did|has|have|can|could|may|must|shall|should|will|would) ", re.I
+)
 _VALUE = re.compile(r"\w(?:[\w.:@/-]{,200}\w)?")
 _SMALL_NUMBER = re.compile(r"\d\d?")
 _AS_IN_CODE = re.compile(r"[a-z][A-Z]|[_.:#>]")
@@ -21,6 +24,11 @@ def gist(question: str) -> str:
     """
     asking = " ".join(s for s in _SENTENCE_END.split(question) if s.endswith(("?", "？")))
     return asking if len(terms.content_words(asking)) > 2 else question
+
+
+def is_yes_or_no(question: str) -> bool:
+    """Whether it opens as an English question of that kind does."""
+    return bool(_YES_OR_NO.match(question))
 
 
 def parts(question: str) -> list[str]:

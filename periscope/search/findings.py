@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -92,6 +93,17 @@ def tabulate(state: State) -> list[NDArray[Any]]:
     scores = np.where(np.isnan(alone), state.evidence() / 2, alone)
     spans = state.local.max(axis=1), state.strided.max(axis=1)
     return [grid.tile, grid.local, grid.strided, scores, *spans]
+
+
+def joined(parts: Sequence[Findings]) -> list[NDArray[Any]]:
+    """The tables of several texts as that of one, with tiles, rows and columns numbered through."""
+    *places, scores, local, strided = zip(*(part.table for part in parts), strict=True)
+
+    def through(own: Sequence[NDArray[Any]]) -> NDArray[Any]:
+        before = np.cumsum([0, *(numbers.max() + 1 for numbers in own[:-1])])
+        return np.concatenate([*map(np.add, own, before, strict=True)])
+
+    return [*map(through, places), *map(np.concatenate, (scores, local, strided))]
 
 
 def direct(state: State) -> list[float]:

@@ -12,7 +12,7 @@ from periscope.search.state import Span, State
 
 async def search(plan: Plan) -> None:
     """Take turns until every question has its evidence, or nothing more is worth reading."""
-    context, judge, sweep, task = plan.context, plan.context.judge, plan.sweep, plan.task
+    context, judge, task = plan.context, plan.context.judge, plan.task
     while states := plan.unsettled():
         if scout := plan.next_scout(states):
             await plan.send(scout, states)
@@ -20,10 +20,18 @@ async def search(plan: Plan) -> None:
         await _verify(judge, states, task.candidates)
         wave = await plan.take_wave(states, scouted=scout is not None)
         await _probe(judge, ((span, states) for span in wave))
-        await _verify(judge, states, lambda state: sweep.peaks(state, task.count))
+        await _verify(judge, states, lambda state: plan.sweep.peaks(state, task.count))
         await _verify(judge, states, task.candidates)  # again, as the map may have changed them
         for state in states:
             state.leads = await weighed(state, task.shortlist(state), judge, context.vectors)
+
+
+async def sweep(plan: Plan) -> None:
+    """Only send each scout that is not too dear, and read what the task wants swept."""
+    for scout in filter(plan.can_afford, [*plan.scouts]):
+        await plan.send(scout, plan.states)
+    wave = await plan.take_wave(plan.states, scouted=False)
+    await _probe(plan.context.judge, ((span, plan.states) for span in wave))
 
 
 async def _verify(

@@ -40,6 +40,10 @@ class Plan:
         """The cheapest scout that one of these questions needs."""
         return self._needed(states) if self._searching() else self.last_scout
 
+    def can_afford(self, scout: Scout) -> bool:
+        """Whether the effort allows for a scout's price."""
+        return self._full or scout.planned_seconds() <= PATIENT_SECONDS
+
     async def send(self, scout: Scout, states: Sequence[State]) -> None:
         """Add a scout's signals to these questions. Each scout goes once."""
         if scout is self.last_scout:
@@ -98,8 +102,7 @@ class Plan:
             return False
         if self._reads_everything() and not state.profile.embeds:
             return False  # this judge decides alone, and will read it all
-        affordable = self._full or scout.planned_seconds() <= PATIENT_SECONDS
-        return affordable and not self.task.is_done(state, state.profile.scout_below)
+        return self.can_afford(scout) and not self.task.is_done(state, state.profile.scout_below)
 
     def _reads_everything(self) -> bool:
         price = self.context.judge.planned_seconds(self.sweep.characters * len(self.states))

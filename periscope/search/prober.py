@@ -161,7 +161,7 @@ class Prober:
         second = await self.ask(span[middle - overlap :], questions)
 
         def decided(question: Question, logprobs: Logprobs) -> float:
-            if question.likelihood:
+            if question.direct:
                 return logprobs[0]
             if question.abstain:
                 return max(logprobs[:-1]) - logprobs[-1]

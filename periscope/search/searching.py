@@ -1,16 +1,16 @@
 """Put a search together and run it, unless it has been done on these very texts before."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 import anyio
 
 from periscope.cache import key
 from periscope.engines.protocol import Question
+from periscope.search import loop
 from periscope.search.asking import of_the_whole
 from periscope.search.context import Context
 from periscope.search.findings import Findings
-from periscope.search.loop import search
 from periscope.search.mentions import Mentions
 from periscope.search.plan import Plan
 from periscope.search.scouts import Scout
@@ -63,7 +63,7 @@ def _plan(context: Context, texts: Sequence[str], task: Task) -> Plan:
         grid = sweep.grid()
         for state in states:
             state.lay(grid)
-    follows = context.effort != "paper" and task.readout != "rank"
+    follows = context.effort != "paper" and task.follows_references
     return Plan(context, states, scouts, sweep, task, References(FEW) if follows else None)
 
 
@@ -88,6 +88,7 @@ async def findings_for(
     questions: Sequence[str],
     task: Task,
     show: Callable[[Callable[[], list[Findings]]], None],
+    search: Callable[[Plan], Awaitable[None]] = loop.search,
 ) -> list[Findings]:
     """The findings for each question. `show` is given a way to get the best so far."""
     cache, tally, watch = context.judge.cache, context.judge.tally, context.watch

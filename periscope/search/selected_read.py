@@ -111,7 +111,7 @@ async def _checked_read(
     confident = _is_stated(softmax(scores), question, evidence, profile)
     if not confident and len(options) <= _SCORED_OPTIONS:
         # How much likelier the text makes each option's own words than no text does.
-        asked = [Question(text, (option,), likelihood=True) for option in options]
+        asked = [Question(text, (option,), direct=True) for option in options]
         answers = await _ask_all(reader, [(given, q) for given in (span, "") for q in asked])
         with_text, without = np.reshape(answers, (2, -1))
         scores += with_text - without

@@ -82,6 +82,12 @@ class Vectors:
         [overall], [nearest] = _cosines(await self._rows(text, 0), question)
         return float(overall), float(nearest)
 
+    async def of_sentences(self, text: str, question: NDArray[np.float32]) -> Cosines:
+        """That of each sentence of a chunk."""
+        rows = await self._rows(text, 0)
+        rows["chunk"] = range(len(rows))
+        return _cosines(rows, question)[1]
+
     async def match(self, words: Sequence[str], text: str) -> Cosines:
         """As `Embedder.match`."""
         content = key(self.identity, "words, then whole", words, text)

@@ -1,7 +1,7 @@
 """A sentence encoder, with which the scout finds what is said in other words."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from periscope.hub import folder_of
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 _PIECE = 256  # tokens: the most that it was trained on. A longer text is read in pieces.
+_REMEMBERED = 128  # texts, of about 250 kB each: several questions meet the same chunks
 
 
 class MiniLm:
@@ -25,6 +26,7 @@ class MiniLm:
 
     def __init__(self) -> None:
         self._runtime: Runtime | None = None
+        self._remembered = lru_cache(_REMEMBERED)(_in_context)
 
     def identity(self) -> str:
         """Its name and revision, or "" before it has been downloaded."""
@@ -44,15 +46,16 @@ class MiniLm:
     async def match(self, words: Sequence[str], text: str) -> NDArray[np.float32]:
         """A word of several tokens has the mean of theirs."""
         assert self._runtime, "start() comes first"
-        return await self._runtime.run(partial(_match, words, text))
+        return await self._runtime.run(partial(_match, self._remembered, words, text))
 
     async def aclose(self) -> None:
         """Let go of the weights."""
+        self._remembered.cache_clear()
         if self._runtime:
             self._runtime.close()
 
 
-def _in_context(ids: list[int], model: Any) -> list[NDArray[np.float32]]:
+def _in_context(ids: Sequence[int], model: Any) -> list[NDArray[np.float32]]:
     """A vector for each token of each piece, with the marks that open and close the piece."""
     first, *inner, last = ids
     starts = range(0, max(len(inner), 1), _PIECE)
@@ -67,12 +70,16 @@ def _vector(text: str, tokenizer: Tokenizer, model: Any) -> NDArray[np.int8]:
 
 
 def _match(
-    words: Sequence[str], text: str, tokenizer: Tokenizer, model: Any
+    in_context: Callable[[Sequence[int], Any], list[NDArray[np.float32]]],
+    words: Sequence[str],
+    text: str,
+    tokenizer: Tokenizer,
+    model: Any,
 ) -> NDArray[np.float32]:
     asked = tokenizer.encode(list(words), is_pretokenized=True)
-    pieces = _in_context(asked.ids, model)
+    pieces = in_context(tuple(asked.ids), model)
     question = np.concatenate([piece[1:-1] for piece in pieces])
-    passage = np.concatenate(_in_context(tokenizer.encode(text).ids, model))
+    passage = np.concatenate(in_context(tuple(tokenizer.encode(text).ids), model))
     # Not `@`, which would start threads of its own beside the model's.
     cosines = np.einsum("qd,pd->qp", _unit(question), _unit(passage)).max(axis=1)
     owners = np.array(asked.word_ids[1:-1], int)

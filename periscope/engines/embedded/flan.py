@@ -19,8 +19,10 @@ _OPEN = "{span}\n\nQuestion: {question}\nAnswer:"
 
 def prompt(span: str, question: Question) -> str:
     """The encoder's input."""
-    if question.likelihood:
+    if question.direct and question.options:
         return _OPEN.format(span=span, question=question.text)
+    if question.direct:
+        return f"{span}\n\n{question.text}"
     if not question.options:
         return _RELEVANCE.format(span=span, question=question.text)
     options = "\n".join(f"({letter}) {option}" for letter, option in lettered(question))
@@ -48,7 +50,7 @@ class Flan:
         source = pieces(prompt(span, question))
         if len(source) > self._LIMIT:
             raise TooLongError
-        if question.likelihood:
+        if question.direct and question.options:
             target = pieces(question.options[0])[:-1]
             scored = model.score_batch([source], [target], max_input_length=0)[0]
             return Probe((float(np.mean(scored.log_probs)),), len(source) + len(target))

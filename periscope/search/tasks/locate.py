@@ -27,6 +27,7 @@ class Locate:
     options: tuple[str, ...] = ()
     readout: Readout = "locate"
     also: tuple[str, ...] = ()
+    follows_references: bool = True
 
     def candidates(self, state: State) -> list[int]:
         """The chunks that are worth a probe of their own."""

@@ -23,6 +23,7 @@ class Rank(Locate):
     """A document scores as its best chunk, plus its words as a whole."""
 
     readout: Readout = "rank"
+    follows_references: bool = False
 
     def candidates(self, state: State) -> list[int]:
         """Also the best chunks of each likely document, by the scouts and by the map."""

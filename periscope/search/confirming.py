@@ -1,0 +1,86 @@
+"""Put a yes-or-no question to a reader, of the few sentences that are likeliest to settle it.
+
+A cross-encoder tells whether a clause is on the subject, but not whether it says yes.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from periscope.documents.chunking import sentences
+from periscope.engines.protocol import Question
+from periscope.method.readouts import locate, log_odds
+from periscope.search.leads import Lead
+from periscope.search.prober import Prober, each
+from periscope.search.profile import Profile, weighted_sum
+from periscope.search.state import Span, State
+from periscope.search.vectors import Vectors
+
+# Prices, not fits: more of either gained under 0.01 on the tuning contracts.
+_CHUNKS, _SENTENCES = 8, 5
+_AS_TUNED = "Based on the text above: {} Yes or no?"  # flan-t5's best of four wordings
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """One of a lead's. Its cues are the lead's `prior` and `match`, and:
+
+    sentence  its cosine with the question
+    share     the share of the question's words, by rarity, that it has
+    reader    the reader's log-odds for yes, once it has been asked
+    """
+
+    lead: Lead
+    number: int
+    text: str
+    cues: Mapping[str, float]
+
+
+async def candidates(state: State, vectors: Vectors) -> list[Sentence]:
+    """All the sentences of the scouts' best chunks."""
+    corpus, mentions = state.corpus, state.mentions
+    question, found = await vectors.question(mentions.gist), list[Sentence]()
+    for chunk in locate(state.prior, _CHUNKS).tolist():
+        text = corpus.text(chunk)
+        *matches, _ = (await vectors.match(mentions.words, corpus.framed(chunk))).tolist()
+        cues = {"prior": float(state.prior[chunk]), "match": float(mentions.shares @ matches)}
+        cues["cover"] = float(state.signals["cover"][chunk])
+        lead = Lead(chunk, 0, cues, {}, matches=tuple(matches))
+        cosines = await vectors.of_sentences(text, question)
+        for number, (start, end) in enumerate(sentences(text)):
+            own = {"sentence": float(cosines[number]), "share": mentions.share(text[start:end])}
+            found.append(Sentence(lead, number, text[start:end].strip(), cues | own))
+    return found
+
+
+async def read(
+    state: State, found: Sequence[Sentence], reader: Prober, profile: Profile
+) -> list[Sentence]:
+    """The likeliest, with the reader's answers. `profile` is the reader's."""
+    chosen = sorted(found, key=lambda x: -weighted_sum(x.cues, profile.likely))[:_SENTENCES]
+    question = state.question
+    if profile.small:
+        question = Question(_AS_TUNED.format(question.text), direct=True)
+
+    async def ask(number: int) -> None:
+        [logprobs] = await reader.ask((own := chosen[number]).text, [question])
+        chosen[number] = replace(own, cues={**own.cues, "reader": float(log_odds(logprobs)[0])})
+
+    await each(range(len(chosen)), ask, reader.card.in_flight)
+    return chosen
+
+
+async def confirm(state: State, vectors: Vectors, reader: Prober, profile: Profile) -> None:
+    """Make the best sentence's chunk the only lead. Its score is above 0 if the answer is yes."""
+    answered = await read(state, await candidates(state, vectors), reader, profile)
+    for own in sorted(answered, key=lambda x: -x.cues["reader"]):
+        if state.needs(span := Span.alone(own.lead.chunk)):
+            state.record(span, np.array([own.cues["reader"]]))
+    best = max(answered, key=lambda x: weighted_sum(x.cues, profile.quote))
+    marks = [-math.inf] * len(sentences(state.corpus.text(best.lead.chunk)))
+    marks[best.number] = best.cues["reader"]
+    cues = {**best.cues, "judge": best.cues["reader"]}
+    score = weighted_sum(best.cues, profile.confirmed)
+    state.leads = (replace(best.lead, score=score, cues=cues, judged=tuple(marks)),)

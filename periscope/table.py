@@ -1,0 +1,119 @@
+"""The table of files by questions. Each file is searched alone, so no other can change its row."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import anyio
+import numpy as np
+
+from periscope import answers
+from periscope.cache import key
+from periscope.call import Call
+from periscope.results import EvidenceMap, FileVerdict, Maps, Verdict
+from periscope.search import asking, verdict
+from periscope.search.findings import Findings, joined
+from periscope.search.profile import profile_of
+from periscope.search.searching import findings_for, keys
+from periscope.search.tasks.by_file import ByFile
+from periscope.watch import Watch
+
+_QUOTE = 400  # bytes
+_UNDETERMINED = (
+    "`undetermined` is not `absent`: the passage is that file's nearest, so read it. If it is "
+    "about something else, the file probably lacks this; locate_evidence or find_text can check."
+)
+
+
+async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) -> Maps:
+    """A map for each question, with a verdict and a quotation for each file."""
+    task, watch, count = await _task(call, questions, options), call.watch, len(call.corpus.sources)
+    rows: list[list[Findings]] = []
+    began, sizes = time.monotonic(), call.corpus.first
+    watch.done = lambda: len(rows) / count
+    for number in range(count):
+        watch.report(f"reading file {number + 1:,} of {count:,}")
+        alone = await anyio.to_thread.run_sync(call.corpus.part, number, number + 1)
+        context = replace(call, corpus=alone, watch=Watch())
+        rows.append(await findings_for(context, questions, task, lambda _: None, task.search))
+        left = (time.monotonic() - began) * (sizes[-1] / sizes[number + 1] - 1)
+        watch.seconds_left = lambda left=float(left): left  # type: ignore[misc]
+        watch.best = lambda: _table(call, questions, task, rows, [])
+    changed = await anyio.to_thread.run_sync(call.loaded.changed)
+    return await anyio.to_thread.run_sync(_table, call, questions, task, rows, changed)
+
+
+async def _task(call: Call, questions: Sequence[str], options: tuple[str, ...]) -> ByFile:
+    task = ByFile(1, options, thorough=call.effort != "auto")
+    if not (call.profile.small and call.profile.embeds) or call.effort == "paper":
+        return task
+    await call.vectors.start(call.watch.report)
+    if not any(asking.is_yes_or_no(asking.gist(question)) for question in questions):
+        return task
+    reader = await call.models.reader()
+    return replace(task, reader=reader, reader_identity=repr(profile_of(reader.card)))
+
+
+def _table(
+    call: Call,
+    questions: Sequence[str],
+    task: ByFile,
+    rows: Sequence[Sequence[Findings]],
+    changed: Sequence[str],
+) -> Maps:
+    """Of the files that have been read."""
+    done = replace(call, corpus=call.corpus.part(0, len(rows)))
+    ids = (key(each.hex(), "by file").hex()[:12] for each in keys(done, questions, task))
+    columns = zip(questions, zip(*rows, strict=True), ids, strict=True)
+    maps = tuple(_column(done, *column, changed) for column in columns)
+    lengths = np.add.reduceat(call.corpus.lengths, call.corpus.first[:-1])
+    read = lengths[: len(rows)] @ [[found.facts.coverage for found in row] for row in rows]
+    facts = verdict.Facts(float(read.min() / lengths.sum()), changed=changed)
+    notes = [answers.on_options(call, task.options)]
+    notes += [_UNDETERMINED] * any(found.totals["undetermined"] for found in maps)
+    account = answers.account(call, [Findings([], facts)], " ".join(notes))
+    if task.reader and task.reader is not call.judge:
+        account["model"] += f" + {task.reader.card.name}"
+    return Maps(maps=maps, **account)
+
+
+def _column(
+    call: Call, question: str, column: Sequence[Findings], map_id: str, changed: Sequence[str]
+) -> EvidenceMap:
+    corpus, files, hits, notes = call.corpus, list[FileVerdict](), [], dict[str, None]()
+    for source, first, found in zip(corpus.sources, corpus.first.tolist(), column, strict=False):
+        own = {"skipped": bool(source.document.gaps), "changed": {source.path} & {*changed}}
+        ruling = verdict.decide(facts := replace(found.facts, **own), call.profile)
+        hit = found.hits[0]._replace(chunk=first + found.hits[0].chunk, score=ruling.score)
+        hits.append(hit)
+        passage = hit.passage(corpus).shortened(_QUOTE)
+        for path in (source.path, *source.copies):
+            files.append(FileVerdict(path, ruling.verdict, replace(passage, path=path)))
+        notes[verdict.caveat(facts)] = None
+    peaks = sorted(hits, key=lambda hit: -hit.score)[: answers.PEAKS]
+    cells = replace(column[0], hits=peaks, table=joined(column)).cells(corpus)
+    totals = Counter(file.verdict for file in files)
+    return EvidenceMap(
+        question=question,
+        map_id=map_id,
+        chunks=len(corpus),
+        side=cells.grid.side,
+        verdict=_of_all(totals, skipped=any(item.unreadable for item in call.loaded.skipped)),
+        peaks=tuple(hit.passage(corpus) for hit in peaks),
+        cells=cells,
+        missing=tuple(x for x in column[0].facts.missing if _nowhere(x, column)),
+        note=next(filter(None, notes), ""),
+        files=tuple(files),
+        totals={name: totals[name] for name in ("found", "undetermined", "absent")},
+    )
+
+
+def _nowhere(word: str, column: Sequence[Findings]) -> bool:
+    return all(word in found.facts.missing for found in column)
+
+
+def _of_all(totals: Counter[Verdict], *, skipped: bool) -> Verdict:
+    if totals["found"]:
+        return "found"
+    return "undetermined" if totals["undetermined"] or skipped else "absent"
