@@ -12,10 +12,8 @@ from bench.fit.samples import Numbers, refitted
 from bench.marks import is_on
 from periscope import AsyncPeriscope, Evidence
 from periscope.call import Call
-from periscope.documents.chunking import sentences
 from periscope.search import asking, confirming
 from periscope.search.confirming import Sentence
-from periscope.search.findings import Hit
 from periscope.search.loop import sweep
 from periscope.search.prober import Prober, each
 from periscope.search.profile import Weights, profile_of, weighted_sum
@@ -68,9 +66,7 @@ async def scouted(
 
 def is_gold(cell: Cell, sentence: Sentence) -> bool:
     """Whether a sentence is on a clause."""
-    case, state, _ = cell
-    start, end = sentences(state.corpus.text(sentence.lead.chunk))[sentence.number]
-    return is_on(case, Hit(sentence.lead.chunk, 0, start, end).passage(state.corpus), case.gold)
+    return is_on(cell[0], sentence.passage, cell[0].gold)
 
 
 def ranking(cells: Sequence[Cell], names: Sequence[str]) -> Weights:

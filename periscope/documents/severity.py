@@ -4,7 +4,8 @@ import re
 
 TROUBLE = re.compile(
     r"(?:err(?:or|\b)|exception|fail|fatal|warn|panic|crit(?:ical|\b)|denied|refus|reject|invalid"
-    r"|abort|crash|segfault|kill|time[d_ ]*out|unable|cannot|can't|could not|out of memory)",
+    r"|abort|crash|segfault|kill|time[d_ ]*out|unable|cannot|can't|could not|out of memory"
+    r"|too many|no space|not found|unreachable|corrupt|exceeded|dropp|\blost\b|\bbad\b)",
     re.I,
 )
 _GRAVE = "warn|warning|err|error|fatal|crit|critical|severe|panic|alert|emerg"
@@ -14,7 +15,7 @@ _LEVEL = re.compile(
     rf"\b({_GRAVE.upper()}|{_CALM.upper()})\b"
     rf"|(?i:(?:\[(?:\w*+:)?|<|(?:level|severity)\w*+\"?[:=] ?\"?)({_GRAVE}|{_CALM})\b)"
 )
-_BAD_STATUS = re.compile(r'(?:HTTP/[\d.]++"?|status\w*+"?[:=]?) ?[45]\d\d\b', re.I)
+_STATUS = re.compile(r'(?:HTTP/[\d.]++"?|status\w*+"?[:=]?) ?([1-5])\d\d\b', re.I)
 
 
 def of_entry(entry: str) -> float:
@@ -22,6 +23,7 @@ def of_entry(entry: str) -> float:
     level = _LEVEL.search(entry)
     if level and (level[1] or level[2]).lower() in _GRAVE.split("|"):
         return 1
-    if not (TROUBLE.search(entry) or _BAD_STATUS.search(entry)):
+    status = _STATUS.search(entry)
+    if not (status[1] in "45" if status else TROUBLE.search(entry)):
         return 0
     return 1 / 3 if level else 2 / 3

@@ -19,14 +19,22 @@ _STATUS = re2.compile(
 )
 _HEX_LETTERS = 12  # in a row, within an id. One id in 100,000 has more.
 _DATES = "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M"
+# In a line whose numbers are all 0 by now.
 _VALUE = re.compile(
-    rf"\b(?:{_DATES})\b"
-    r"|\[(?!(?i:info|debug|warn|error))[^][]++\](?= +(?:[A-Z]{4,5} +)?\w++\.\w++\.\w)"  # a thread
-    r"|(?<![\w.-])(?=[\w-]{,63}0)[\w-]++(?:\.[^\W\d][\w-]*+){2,}"  # a numbered host
-    r"|(?<![^\W_])[^\W_0]*+0[^\W_]++"  # an id of letters and digits, or a number with its unit
-    r"|(?:(?<=user=)|(?<=host=)|(?<=_id=)|(?<=username=))[\w.@-]++"
+    rf"""
+      \b(?:{_DATES})\b
+    | \[(?!(?i:info|debug|warn|error))[^][]++\](?=\ +(?:[A-Z]{{4,5}}\ +)?\w++\.\w++\.\w)  # a thread
+    | (?<![\w.-])(?=[\w-]{{,63}}0)[\w-]++(?:\.[^\W\d][\w-]*+){{2,}}    # a numbered host
+    | (?<![^\W_])[^\W_0]*+0[^\W_]++ | \b[A-Z]{{1,4}}-0               # an id, or a number's unit
+    | (?<=0\ )"[^"]*+"\ "[^"]*+"                                     # a referrer and a browser
+    | (?<=\ for\ )[\w.@-]++(?=\ from\ 0)                             # who logs in
+    """,
+    re.VERBOSE,
 )
-_KEYED = re.compile(r'((?:user|username|host|email|_id|Id)": ?)"[^"]*+"')
+_NAMED = re.compile(
+    r"((?:user|username|host|email|_id|Id)(?:=|\": ?)|(?:nvalid|for) user |[?&]\w++=)"
+    r'(?:"[^"]*+"|[\w.@+-]++)'
+)
 _VALUES = re.compile(r"-?0(?:[-+.,:/_ ]++(?:0|[a-f]{4,}\b))*+(?: [KMGT]i?B\b)?")
 _TOKEN = re.compile(r"^\s|[\w/][\w./@%-]*+|\S")
 _WORD = re.compile(r"[^\W\d_]++")
@@ -86,7 +94,7 @@ def _without_numbers(data: bytes) -> list[bytes]:
 
 
 def _shape(line: str) -> Shape:
-    return tuple(_TOKEN.findall(_VALUES.sub("0", _VALUE.sub("0", _KEYED.sub(r"\g<1>0", line)))))
+    return tuple(_TOKEN.findall(_VALUES.sub("0", _VALUE.sub("0", _NAMED.sub(r"\g<1>0", line)))))
 
 
 def _alike(shapes: Iterable[Shape]) -> Iterator[list[Shape]]:

@@ -10,8 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from periscope.documents.chunking import sentences
+from periscope.documents.passage import Passage
 from periscope.engines.protocol import Question
 from periscope.method.readouts import locate, log_odds
+from periscope.search.findings import Hit
 from periscope.search.leads import Lead
 from periscope.search.prober import Prober, each
 from periscope.search.profile import Profile, weighted_sum
@@ -34,7 +36,7 @@ class Sentence:
 
     lead: Lead
     number: int
-    text: str
+    passage: Passage
     cues: Mapping[str, float]
 
 
@@ -51,7 +53,8 @@ async def candidates(state: State, vectors: Vectors) -> list[Sentence]:
         cosines = await vectors.of_sentences(text, question)
         for number, (start, end) in enumerate(sentences(text)):
             own = {"sentence": float(cosines[number]), "share": mentions.share(text[start:end])}
-            found.append(Sentence(lead, number, text[start:end].strip(), cues | own))
+            passage = Hit(chunk, 0, start, end).passage(corpus)
+            found.append(Sentence(lead, number, passage, cues | own))
     return found
 
 
@@ -65,7 +68,9 @@ async def read(
         question = Question(_AS_TUNED.format(question.text), direct=True)
 
     async def ask(number: int) -> None:
-        [logprobs] = await reader.ask((own := chosen[number]).text, [question])
+        own = chosen[number]
+        text = f"{own.passage.context}\n{own.passage.text.strip()}".strip()
+        [logprobs] = await reader.ask(text, [question])
         chosen[number] = replace(own, cues={**own.cues, "reader": float(log_odds(logprobs)[0])})
 
     await each(range(len(chosen)), ask, reader.card.in_flight)

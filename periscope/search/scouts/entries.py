@@ -16,33 +16,53 @@ SIGNALS = frozenset(("trouble", "value"))
 _TROUBLE = frozenset(
     terms.terms(
         "alarm alert anomaly bad break broke broken complain crash critical die error exception "
-        "fail failure fatal fault incident issue problem trouble warn wrong"
+        "fail failure fatal fault incident issue lose lost problem trouble warn wrong"
     )
 )
+_SUCCESS = frozenset(terms.terms("succeed success successful successfully"))
+_ALIKE = 0.75  # of two entries' words: with so many in common, they are about one fault
+_FAULTS = 200  # the commonest, which are compared with each other
 
 
 def by_entries(mentions: Mentions) -> dict[str, Signal]:
     """For each chunk of a log:
 
-    trouble  how grave it is, if the question asks about trouble
+    trouble  how grave it is, times how much the question is about trouble and nothing else
     value    the share that it has of the question's ids, numbers and times
     """
     corpus = mentions.corpus
     trouble, value = np.zeros((2, len(corpus)), np.float32)
     numbers = [x for x in asking.values(mentions.question) if re.search(r"\d", x)]
     for source, first in zip(corpus.sources, corpus.first, strict=False):
-        if (document := source.document).form != "log" or document is document.whole:
+        if (document := source.document) is document.whole:
             continue
         own = slice(first, first + len(document.bounds))
-        if _TROUBLE & mentions.telling.keys():
-            trouble[own] = _severities(document)
+        if asked := _about_trouble(mentions):
+            trouble[own] = asked * _gravity(document)
         for pattern in map(Pattern.of_value, numbers):
             value[own] += [any(pattern.matches(text)) / len(numbers) for text in document.chunks()]
     return {"trouble": trouble, "value": value}
 
 
-def _severities(log: Document) -> list[float]:
-    """The rest of a long stack trace is no more trouble of its own."""
+def _about_trouble(mentions: Mentions) -> float:
+    """Its share of the words that could narrow it down. Below 0 if it asks what went well."""
+    if not (own := _TROUBLE & mentions.telling.keys()):
+        return -1 / 2 if _SUCCESS & mentions.telling.keys() else 0
+    return len(own) / len(own.union(t for t in mentions.telling if len(mentions.places[t])))
+
+
+def _gravity(log: Document) -> Signal:
+    """More for a frequent fault; less for one that is like a commoner; none inside a trace."""
     starts = log.bounds[:, 0].tolist()
-    opens = (all(part.start == start for part in log.outline.around(start)) for start in starts)
-    return [first * severity.of_entry(x) for first, x in zip(opens, log.chunks(), strict=True)]
+    opens = [all(part.start == start for part in log.outline.around(start)) for start in starts]
+    counts = np.array([(log.repeats_at(start) or [1])[0] for start in starts])
+    gravity = np.array([*map(severity.of_entry, log.chunks())], np.float32) * opens
+    faults: list[set[bytes]] = []
+    for chunk in np.argsort(-counts, kind="stable"):
+        if gravity[chunk] and len(faults) < _FAULTS:
+            words = set(terms.content_words(log.chunk(chunk)))
+            if any(len(words & other) > _ALIKE * len(words | other) for other in faults):
+                gravity[chunk] /= 2
+            else:
+                faults.append(words)
+    return np.asarray(gravity * (2 - counts ** (-1 / 2) / 2), np.float32)
