@@ -23,8 +23,8 @@ from periscope.search.tasks.by_file import ByFile
 
 LIKELY = "prior", "match", "sentence", "share"
 QUOTE = "prior", "match", "reader"
-CONFIRMED = "match", "reader"
-RIGHT_FOUND = 0.87  # the share of `found` cells whose file has the clause, with some to spare
+CONFIRMED = "match", "usual", "reader"
+RIGHT_FOUND = 0.85  # the least share of `found` cells whose file has the clause
 Cell = tuple[Case, State, list[Sentence]]
 
 

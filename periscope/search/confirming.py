@@ -32,6 +32,7 @@ class Sentence:
     sentence  its cosine with the question
     share     the share of the question's words, by rarity, that it has
     reader    the reader's log-odds for yes, once it has been asked
+    usual     the mean `match` of all that it was asked of: a clause stands out in its file
     """
 
     lead: Lead
@@ -63,7 +64,7 @@ async def read(
 ) -> list[Sentence]:
     """The likeliest, with the reader's answers. `profile` is the reader's."""
     chosen = sorted(found, key=lambda x: -weighted_sum(x.cues, profile.likely))[:_SENTENCES]
-    question = state.question
+    usual, question = float(np.mean([x.cues["match"] for x in chosen])), state.question
     if profile.small:
         question = Question(_AS_TUNED.format(question.text), direct=True)
 
@@ -71,7 +72,8 @@ async def read(
         own = chosen[number]
         text = f"{own.passage.context}\n{own.passage.text.strip()}".strip()
         [logprobs] = await reader.ask(text, [question])
-        chosen[number] = replace(own, cues={**own.cues, "reader": float(log_odds(logprobs)[0])})
+        answer = {"reader": float(log_odds(logprobs)[0]), "usual": usual}
+        chosen[number] = replace(own, cues={**own.cues, **answer})
 
     await each(range(len(chosen)), ask, reader.card.in_flight)
     return chosen

@@ -32,7 +32,9 @@ class ProbeDocument(Arguments):
     paths: Paths
     questions: list[str]
     options: list[str] = Field([], description="Possible answers, shared by the questions")
+    by_file: bool = Field(False, description="A verdict and a quote for every file")
     effort: Effort = "full"
+    offset: Offset = 0
     max_tokens: MaxTokens = MAX_TOKENS
     wait_seconds: WaitSeconds = WAIT_SECONDS
 

@@ -5,14 +5,15 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 Score = Annotated[float, AfterValidator(lambda score: round(score, 3))]
-Words = Annotated[str | None, BeforeValidator(lambda words: words or None)]
+NoneIfEmpty = BeforeValidator(lambda value: value or None)
+Words = Annotated[str | None, NoneIfEmpty]
 Verdict = Annotated[
     Literal["found", "absent", "undetermined"],
     Field(description="`found`: answer from the passages. `absent`: the text does not say"),
 ]
 Missing = Annotated[
     list[str] | None,
-    BeforeValidator(lambda words: words or None),
+    NoneIfEmpty,
     Field(description="The question's telling words, names and numbers that occur nowhere"),
 ]
 Context = Annotated[
@@ -32,7 +33,7 @@ class Place(Part):
     end_char: int = Field(description="Exclusive")
     page: int | None = Field(None, description="Where the format has pages or slides")
     location: Words = Field(None, description="Heading, slide, sheet, cell, message or attachment")
-    ocr: Annotated[bool | None, BeforeValidator(lambda ocr: ocr or None)] = Field(
+    ocr: Annotated[bool | None, NoneIfEmpty] = Field(
         None, description="Recognised in a picture, so single characters may be wrong"
     )
 
@@ -53,7 +54,7 @@ class Peak(Place):
 class Passage(Peak):
     context: Context = None
     cut: Annotated[
-        Literal["start", "end", "both"] | None, BeforeValidator(lambda cut: cut or None)
+        Literal["start", "end", "both"] | None, NoneIfEmpty
     ] = Field(None, description="Where a sentence, row, clause or definition goes on beyond it")
     text: str = Field(
         description="A verbatim slice of at most 1,200 bytes, unless effort is `paper`"
@@ -85,6 +86,12 @@ class Judged(Reply):
     cost: Cost
 
 
+class Cell(Part):
+    path: str
+    verdict: Verdict
+    passage: Passage = Field(description="The file's best sentence, whatever the verdict")
+
+
 class Map(Part):
     question: str
     map_id: str = Field(description="Resources `periscope://map/ID.json` and `ID.png`")
@@ -93,8 +100,14 @@ class Map(Part):
     verdict: Verdict
     missing: Missing = None
     note: Words = Field(None, description="What to do next about this question")
-    peaks: list[Peak] = Field(description="Best first")
-    scores: Annotated[list[Score] | None, BeforeValidator(lambda scores: scores or None)] = Field(
+    peaks: list[Passage | Peak] = Field(description="Best first. The first is a passage, with text")
+    totals: Annotated[dict[str, int] | None, NoneIfEmpty] = Field(
+        None, description="With `by_file`: how many of all the files have each verdict"
+    )
+    files: Annotated[list[Cell] | None, NoneIfEmpty] = Field(
+        None, description="With `by_file`: those of this page, in order"
+    )
+    scores: Annotated[list[Score] | None, NoneIfEmpty] = Field(
         None, description="The direct readout, for each option; with a language model as judge"
     )
 
@@ -141,7 +154,7 @@ class Matches(Reply):
     total: int | None = Field(None, description="Lines that match, exactly; absent while partial")
     total_files: int | None = Field(None, description="Files that have any")
     files: list[FileCount] = Field(description="Most matches first")
-    values: Annotated[dict[str, int] | None, BeforeValidator(lambda own: own or None)] = Field(
+    values: Annotated[dict[str, int] | None, NoneIfEmpty] = Field(
         None, description="What a named group matched, and in how many lines; commonest first"
     )
     matches: list[Passage] = Field(description="In reading order, with repeats folded; no scores")

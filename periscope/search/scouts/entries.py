@@ -20,6 +20,7 @@ _TROUBLE = frozenset(
     )
 )
 _SUCCESS = frozenset(terms.terms("succeed success successful successfully"))
+_EVERY = re.compile(r"\b(?:all|each|every|distinct|different|kinds|sorts|types|list)\b", re.I)
 _ALIKE = 0.75  # of two entries' words: with so many in common, they are about one fault
 _FAULTS = 200  # the commonest, which are compared with each other
 
@@ -45,10 +46,13 @@ def by_entries(mentions: Mentions) -> dict[str, Signal]:
 
 
 def _about_trouble(mentions: Mentions) -> float:
-    """Its share of the words that could narrow it down. Below 0 if it asks what went well."""
-    if not (own := _TROUBLE & mentions.telling.keys()):
-        return -1 / 2 if _SUCCESS & mentions.telling.keys() else 0
-    return len(own) / len(own.union(t for t in mentions.telling if len(mentions.places[t])))
+    """1 if it asks for all trouble; less, the more its words narrow that down; -1 for success."""
+    asked = mentions.telling.keys()
+    if not (own := _TROUBLE & asked):
+        return -bool(_SUCCESS & asked)
+    if len(own) > 1 or _EVERY.search(mentions.question):
+        return 1
+    return 1 / len(own.union(term for term in asked if len(mentions.places[term]))) ** 2
 
 
 def _gravity(log: Document) -> Signal:
