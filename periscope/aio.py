@@ -165,18 +165,14 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         *,
         regex: bool = False,
         match_case: bool = False,
-        offset: int = 0,
         watch: Watch | None = None,
     ) -> Matches:
-        """Every line that has a text, or matches a regular expression. No model is used.
-
-        The first `offset` files and matches are left out of their lists, but not of the totals.
-        """
+        """Every line that has a text, or matches a regular expression. No model is used."""
         compiled = Pattern(checks.pattern(pattern), regex=regex, match_case=match_case)
-        offset, watch = checks.offset(offset), watch or Watch()
+        watch = watch or Watch()
         loaded = await self._load(paths, watch)
         watch.report("searching")
-        search = partial(matches.find, loaded.sources, loaded.skipped, compiled, offset)
+        search = partial(matches.find, loaded.sources, loaded.skipped, compiled)
         return await anyio.to_thread.run_sync(
             search, anyio.from_thread.check_cancelled, abandon_on_cancel=True
         )

@@ -22,7 +22,8 @@ from periscope.search.tasks.map import Map
 from periscope.search.tasks.rank import Rank
 from periscope.search.verdict import Ruling
 
-PEAKS = 5  # passages shown for a map or a choice
+PEAKS = 10  # of a map, unless the judge is for more chunks
+_CHOICE = 5  # passages
 
 
 async def locate(call: Call, question: str, top_k: int, also: tuple[str, ...]) -> Evidence:
@@ -100,7 +101,7 @@ async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
     def so_far(findings: Sequence[Findings]) -> Choice:
         return Choice(passages=_ruled(call, findings[0])[1], **account(call, findings, ""))
 
-    [found] = await _search(call, [text], Choose(PEAKS, options, one_read=one_read), so_far)
+    [found] = await _search(call, [text], Choose(_CHOICE, options, one_read=one_read), so_far)
     call.watch.best = lambda: so_far([found])
     call.watch.report("choosing")
     doubt = "The local model is not confident: decide from the passages."

@@ -83,13 +83,6 @@ def pattern(text: str) -> str:
     return encodable(text)
 
 
-def offset(count: int) -> int:
-    """How many results to pass over."""
-    if count < 0:
-        raise InputError("`offset` cannot be negative.")
-    return count
-
-
 def effort(given: str) -> None:
     """How much to read."""
     if given not in get_args(Effort):

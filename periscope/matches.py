@@ -79,10 +79,10 @@ class _Found:
 class _Passages(Sequence[Passage]):
     """Each is made when it is asked for, as there may be millions."""
 
-    def __init__(self, files: Sequence[_Found], offset: int) -> None:
+    def __init__(self, files: Sequence[_Found]) -> None:
         self._files = files
         self._before = [0, *accumulate(len(file.shown[0]) for file in files)]
-        self._numbers = range(self._before[-1])[offset:]
+        self._numbers = range(self._before[-1])
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -102,7 +102,6 @@ def find(
     sources: Sequence[Source],
     skipped: Sequence[Skipped],
     pattern: Pattern,
-    offset: int,
     check: Callable[[], None],
 ) -> Matches:
     """Files with the same content each count. `check` is called often, and may raise to cancel."""
@@ -123,10 +122,9 @@ def find(
     return Matches(
         total=sum(each.count for each in counts),
         total_files=len(files),
-        files=tuple(sorted(counts, key=lambda each: -each.count)[offset:]),
-        matches=_Passages(files, offset),
-        values=dict(_values(files, pattern, check)[offset:]) if pattern.group else {},
-        offset=offset,
+        files=tuple(sorted(counts, key=lambda each: -each.count)),
+        matches=_Passages(files),
+        values=_values(files, pattern, check) if pattern.group else {},
         skipped=tuple(skipped),
         note=_note(bool(files), nearly, sources, skipped),
     )
@@ -142,15 +140,13 @@ def _typeset(document: Document, pattern: Pattern) -> dict[int, tuple[int, int]]
     return spans
 
 
-def _values(
-    files: Sequence[_Found], pattern: Pattern, check: Callable[[], None]
-) -> list[tuple[str, int]]:
+def _values(files: Sequence[_Found], pattern: Pattern, check: Callable[[], None]) -> dict[str, int]:
     """For each text that the named group matched, in how many lines; the commonest first."""
     values = Counter[str]()
     for line in (line for file in files for line in file.texts()):
         check()
         values.update([*{match[pattern.group]: 1 for match in pattern.matches(line)}])
-    return [(value, lines) for value, lines in values.most_common() if value]
+    return {value: lines for value, lines in values.most_common() if value}
 
 
 def _note(

@@ -60,7 +60,6 @@ class Matches(Result):
     """In reading order. Each stands for one line, or for `count` of them."""
     values: Mapping[str, int] = field(default_factory=dict)
     """What the pattern's named group matched, and in how many lines; the commonest first."""
-    offset: int = 0
     skipped: tuple[Skipped, ...] = ()
 
 

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 import anyio
 import numpy as np
@@ -12,14 +13,13 @@ from periscope import answers
 from periscope.cache import key
 from periscope.call import Call
 from periscope.results import EvidenceMap, FileVerdict, Maps, Verdict
-from periscope.search import asking, verdict
+from periscope.search import verdict
 from periscope.search.findings import Findings, joined
 from periscope.search.profile import profile_of
 from periscope.search.searching import findings_for, keys
 from periscope.search.tasks.by_file import ByFile
 from periscope.watch import Watch
 
-_QUOTE = 400  # bytes
 _UNDETERMINED = (
     "`undetermined` is not `absent`: the passage is that file's nearest, so read it. If it is "
     "about something else, the file probably lacks this; locate_evidence or find_text can check."
@@ -28,31 +28,33 @@ _UNDETERMINED = (
 
 async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) -> Maps:
     """A map for each question, with a verdict and a quotation for each file."""
-    task, watch, count = await _task(call, questions, options), call.watch, len(call.corpus.sources)
+    task, watch, count = await _task(call, options), call.watch, len(call.corpus.sources)
     rows: list[list[Findings]] = []
     began, sizes = time.monotonic(), call.corpus.first
-    watch.done = lambda: len(rows) / count
+
+    def seconds_left() -> float | None:
+        done = int(sizes[len(rows)])
+        return (time.monotonic() - began) * (int(sizes[-1]) / done - 1) if done else None
+
+    watch.done, watch.seconds_left = lambda: len(rows) / count, seconds_left
     for number in range(count):
         watch.report(f"reading file {number + 1:,} of {count:,}")
         alone = await anyio.to_thread.run_sync(call.corpus.part, number, number + 1)
         context = replace(call, corpus=alone, watch=Watch())
         rows.append(await findings_for(context, questions, task, lambda _: None, task.search))
-        left = (time.monotonic() - began) * (sizes[-1] / sizes[number + 1] - 1)
-        watch.seconds_left = lambda left=float(left): left  # type: ignore[misc]
         watch.best = lambda: _table(call, questions, task, rows, [])
     changed = await anyio.to_thread.run_sync(call.loaded.changed)
     return await anyio.to_thread.run_sync(_table, call, questions, task, rows, changed)
 
 
-async def _task(call: Call, questions: Sequence[str], options: tuple[str, ...]) -> ByFile:
+async def _task(call: Call, options: tuple[str, ...]) -> ByFile:
     task = ByFile(1, options, thorough=call.effort != "auto")
     if not (call.profile.small and call.profile.embeds) or call.effort == "paper":
         return task
     await call.vectors.start(call.watch.report)
-    if not any(asking.is_yes_or_no(asking.gist(question)) for question in questions):
-        return task
     reader = await call.models.reader()
-    return replace(task, reader=reader, reader_identity=repr(profile_of(reader.card)))
+    identity = f"{reader.card.identity} {profile_of(reader.card)}"
+    return replace(task, reader=reader, reader_identity=identity)
 
 
 def _table(
@@ -81,16 +83,17 @@ def _table(
 def _column(
     call: Call, question: str, column: Sequence[Findings], map_id: str, changed: Sequence[str]
 ) -> EvidenceMap:
-    corpus, files, hits, notes = call.corpus, list[FileVerdict](), [], dict[str, None]()
+    corpus, files, hits, note = call.corpus, list[FileVerdict](), [], ""
     for source, first, found in zip(corpus.sources, corpus.first.tolist(), column, strict=False):
-        own = {"skipped": bool(source.document.gaps), "changed": {source.path} & {*changed}}
-        ruling = verdict.decide(facts := replace(found.facts, **own), call.profile)
+        own = [path for path in changed if path == source.path]
+        facts = replace(found.facts, skipped=bool(source.document.gaps), changed=own)
+        ruling = verdict.decide(facts, call.profile)
         hit = found.hits[0]._replace(chunk=first + found.hits[0].chunk, score=ruling.score)
         hits.append(hit)
-        passage = hit.passage(corpus).shortened(_QUOTE)
+        passage = hit.passage(corpus)
         for path in (source.path, *source.copies):
             files.append(FileVerdict(path, ruling.verdict, replace(passage, path=path)))
-        notes[verdict.caveat(facts)] = None
+        note = note or verdict.caveat(facts)
     peaks = sorted(hits, key=lambda hit: -hit.score)[: answers.PEAKS]
     cells = replace(column[0], hits=peaks, table=joined(column)).cells(corpus)
     totals = Counter(file.verdict for file in files)
@@ -103,9 +106,9 @@ def _column(
         peaks=tuple(hit.passage(corpus) for hit in peaks),
         cells=cells,
         missing=tuple(x for x in column[0].facts.missing if _nowhere(x, column)),
-        note=next(filter(None, notes), ""),
+        note=note,
         files=tuple(files),
-        totals={name: totals[name] for name in ("found", "undetermined", "absent")},
+        totals={name: totals[name] for name in get_args(Verdict)},
     )
 
 

@@ -1,6 +1,6 @@
-"""Put a yes-or-no question to a reader, of the few sentences that are likeliest to settle it.
+"""Put a question to the reader, of the few sentences of a file that are likeliest to settle it.
 
-A cross-encoder tells whether a clause is on the subject, but not whether it says yes.
+A cross-encoder tells whether a clause is on the subject, but not whether it is the one asked for.
 """
 
 import math
@@ -13,6 +13,7 @@ from periscope.documents.chunking import sentences
 from periscope.documents.passage import Passage
 from periscope.engines.protocol import Question
 from periscope.method.readouts import locate, log_odds
+from periscope.search import asking
 from periscope.search.findings import Hit
 from periscope.search.leads import Lead
 from periscope.search.prober import Prober, each
@@ -20,9 +21,9 @@ from periscope.search.profile import Profile, weighted_sum
 from periscope.search.state import Span, State
 from periscope.search.vectors import Vectors
 
-# Prices, not fits: more of either gained under 0.01 on the tuning contracts.
+# Prices, not fits: five sentences are most of a cell's time, and more of them gained nothing.
 _CHUNKS, _SENTENCES = 8, 5
-_AS_TUNED = "Based on the text above: {} Yes or no?"  # flan-t5's best of four wordings
+_AS_TUNED = "Based on the text above: {} Yes or no?"  # as in flan-t5's own training
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Sentence:
 
     sentence  its cosine with the question
     share     the share of the question's words, by rarity, that it has
-    reader    the reader's log-odds for yes, once it has been asked
+    reader    the reader's log-odds that it answers the question, or says yes to it,
+              once it has been asked
     usual     the mean `match` of all that it was asked of: a clause stands out in its file
     """
 
@@ -65,7 +67,7 @@ async def read(
     """The likeliest, with the reader's answers. `profile` is the reader's."""
     chosen = sorted(found, key=lambda x: -weighted_sum(x.cues, profile.likely))[:_SENTENCES]
     usual, question = float(np.mean([x.cues["match"] for x in chosen])), state.question
-    if profile.small:
+    if profile.small and asking.is_yes_or_no(question.text):
         question = Question(_AS_TUNED.format(question.text), direct=True)
 
     async def ask(number: int) -> None:
@@ -80,7 +82,7 @@ async def read(
 
 
 async def confirm(state: State, vectors: Vectors, reader: Prober, profile: Profile) -> None:
-    """Make the best sentence's chunk the only lead. Its score is above 0 if the answer is yes."""
+    """Make the best sentence's chunk the only lead. Above 0, its score means `found`."""
     answered = await read(state, await candidates(state, vectors), reader, profile)
     for own in sorted(answered, key=lambda x: -x.cues["reader"]):
         if state.needs(span := Span.alone(own.lead.chunk)):

@@ -68,11 +68,11 @@ class Profile:
     reader_trust: float = 0
     """The share of a small reader's other answers that are better than a guess."""
     likely: Weights = field(default_factory=lambda: {"match": 1, "sentence": 1})
-    """As a reader: chooses the sentences that it is asked a yes-or-no question of."""
+    """As a reader: chooses the sentences of a file that it is asked about."""
     quote: Weights = field(default_factory=lambda: {"reader": 1})
     """Ranks those."""
     confirmed: Weights = field(default_factory=lambda: {"reader": 1})
-    """For the best of them: above 0, the answer is yes."""
+    """For the best of them: above 0, the verdict may be `found`."""
 
     @property
     def embeds(self) -> bool:

@@ -16,7 +16,7 @@ _WORDS_ONLY = (
     f"check them, and {_OTHER_MODEL}"
 )
 _UNREAD = 'Nothing in the likely places, but other passages may exist: effort="full" reads all.'
-_UNSURE = "Nothing is clearly evidence: check these leads, or reword the question."
+_UNSURE = "Nothing is clearly evidence: check these leads, reword, or try find_text."
 _VISIBLE = 0.1  # the least that a reply, which rounds scores, shows as other than zero
 
 
@@ -150,4 +150,7 @@ def _not_english(chunks: int) -> str:
 
 
 def _overlooked(kind: str) -> str:
-    return f"No clear evidence, but this model overlooks answers {kind}: try the text's own words."
+    return (
+        f"No clear evidence, but this model overlooks answers {kind}: try the text's own words. "
+        "find_text proves that a word is absent."
+    )

@@ -83,7 +83,7 @@ async def create_server(
         key = json.dumps([name, work.arguments, str(periscope.access)])
         wait_seconds = arguments.get("wait_seconds", WAIT_SECONDS)
         result = await jobs.call(key, work.kind, work.run, wait_seconds, progress)
-        reply = fit(tool, result, arguments["max_tokens"])
+        reply = fit(tool, result, arguments["max_tokens"], arguments.get("offset", 0))
         links = maps.publish(result) if isinstance(result, Maps) else []
         return types.CallToolResult(
             content=[types.TextContent(text=render(reply)), *links],

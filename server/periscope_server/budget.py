@@ -1,9 +1,8 @@
 """Fit a result into a reply's budget: shorten texts first, and say what had to be left out."""
 
 import json
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,6 +10,8 @@ from periscope import Choice, Evidence, Excerpt, Maps, Matches, Passage, Ranking
 from periscope.documents import ruler
 from periscope.results import Judged, Result
 from periscope_schema import Tool, replies
+from periscope_server import pages
+from periscope_server.pages import TooBig, largest
 from periscope_server.rendering import render
 
 # Of the text or the structured content, as a client shows the model one of them. At the default
@@ -18,10 +19,6 @@ from periscope_server.rendering import render
 _BYTES_PER_TOKEN = 4.3
 _SHORTEST, _LONGEST = 100, 1 << 14  # bytes of a passage's text
 _LISTED_SKIPS = 6
-_LEAST_TOKENS = 45  # of a match with its place
-
-TooBig = Callable[..., bool]
-"""Whether a reply is over the budget, or over a share of it."""
 
 
 def structured(reply: replies.Reply) -> dict[str, Any]:
@@ -29,8 +26,8 @@ def structured(reply: replies.Reply) -> dict[str, Any]:
     return reply.model_dump(mode="json", exclude_none=True)
 
 
-def fit(tool: Tool, result: Result, max_tokens: int) -> replies.Reply:
-    """The fullest reply within `max_tokens`."""
+def fit(tool: Tool, result: Result, max_tokens: int, offset: int = 0) -> replies.Reply:
+    """The fullest reply within `max_tokens`. `offset` entries of a long list are passed over."""
     if isinstance(result, Excerpt):
         if not result.passage:
             return replies.Reply.model_validate(result)
@@ -42,35 +39,13 @@ def fit(tool: Tool, result: Result, max_tokens: int) -> replies.Reply:
         return size > room * _BYTES_PER_TOKEN or ruler.count_at_once(data) > room
 
     if isinstance(result, Matches):
-        return _page_of_matches(result, max_tokens // _LEAST_TOKENS, too_big)
+        brief = replace(result, skipped=summarise(result.skipped, _LISTED_SKIPS))
+        return pages.of_matches(brief, offset, max_tokens, too_big)
+    if isinstance(result, Maps) and result.maps and result.maps[0].files:
+        table = replace(result, skipped=summarise(result.skipped, _LISTED_SKIPS))
+        return pages.of_table(table, offset, max_tokens, too_big)
     assert isinstance(result, Judged)
     return _best_entries(tool, result, too_big)
-
-
-def _page_of_matches(result: Matches, most: int, too_big: TooBig) -> replies.Reply:
-    """The counts may take half of it, as a file or a value costs far less than a match."""
-    skipped, offset = summarise(result.skipped, _LISTED_SKIPS), result.offset
-    matches, values = result.matches[:most], [*result.values.items()]
-
-    def page(counts: int, shown: int) -> replies.Reply:
-        lists = {"matches": (shown, result.matches), "files": (counts, result.files)}
-        lists["values"] = counts, values
-        cut = [
-            f"{name} {offset + 1:,} to {offset + fit:,} of {offset + len(own):,}"
-            for name, (fit, own) in lists.items()
-            if fit < len(own)
-        ]
-        step = min((fit for fit, own in lists.values() if fit < len(own)), default=0)
-        more = f"Only {', '.join(cut)} fit: offset={offset + step} goes on, or raise max_tokens."
-        fitted = {"files": result.files[:counts], "values": dict(values[:counts])}
-        fitted |= {"matches": matches[:shown], "note": f"{result.note} {more * bool(cut)}".strip()}
-        return replies.Matches.model_validate(vars(result) | fitted | {"skipped": skipped})
-
-    counts = max(len(result.files), len(values))
-    if len(result.matches) <= most and not too_big(whole := page(counts, len(matches))):
-        return whole
-    counts = max(_largest(min(counts, 2 * most), lambda n: too_big(page(n, 0), 1 / 2)), 1)
-    return page(counts, max(_largest(len(matches), lambda n: too_big(page(counts, n))), 1))
 
 
 def _best_entries(tool: Tool, result: Judged, too_big: TooBig) -> replies.Reply:
@@ -91,16 +66,12 @@ def _best_entries(tool: Tool, result: Judged, too_big: TooBig) -> replies.Reply:
     if not too_big(whole):
         return whole
     if not too_big(reply(entries, 0)):
-        return reply(entries, _largest(_LONGEST, lambda size: too_big(reply(entries, size))))
-    count = _largest(entries, lambda count: too_big(reply(count, 0, listed=2)))
+        return reply(entries, largest(_LONGEST, lambda size: too_big(reply(entries, size))))
+    count = largest(entries, lambda count: too_big(reply(count, 0, listed=2)))
     if isinstance(result, Maps) and too_big(reply(1, 0, listed=2)):
-        maps = _largest(len(result.maps), lambda n: n > 0 and too_big(reply(1, 0, 2, n)))
+        maps = largest(len(result.maps), lambda n: n > 0 and too_big(reply(1, 0, 2, n)))
         return reply(1, 0, 2, max(maps, 1))
     return reply(max(count, 1), 0, listed=2)
-
-
-def _largest(limit: int, too_big: Callable[[int], bool]) -> int:
-    return max(bisect_left(range(limit + 1), True, key=too_big) - 1, 0)
 
 
 def _entries(result: Judged) -> int:
@@ -130,8 +101,10 @@ def _cut(result: Judged, count: int, size: int) -> Judged:
                 result, documents=tuple(replace(d, passage=short(n, d.passage)) for n, d in ranked)
             )
         case Maps():
+            firsts = (tuple(short(0, peak) for peak in m.peaks[:1]) for m in result.maps)
+            both = zip(result.maps, firsts, strict=True)
             return replace(
-                result, maps=tuple(replace(m, peaks=m.peaks[:count]) for m in result.maps)
+                result, maps=tuple(replace(m, peaks=first + m.peaks[1:count]) for m, first in both)
             )
     return result
 

@@ -23,7 +23,8 @@ def validate(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     try:
         return tool.arguments.model_validate(given).model_dump()
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))[:40]}: {e['msg']}" for e in error.errors()[:4])
+        places = ((".".join(map(str, e["loc"]))[:40], e["msg"]) for e in error.errors()[:4])
+        faults = (f"{place}: {fault}".removeprefix(": ") for place, fault in places)
         names = ", ".join(tool.arguments.model_fields)
         raise InputError(f"{'; '.join(faults)}. {tool.name} takes {names}.") from error
 
@@ -33,7 +34,7 @@ class Call:
 
     def __init__(self, periscope: AsyncPeriscope, tool: Tool, arguments: dict[str, Any]) -> None:
         self.kind = _KINDS[tool.name]
-        apart = () if self.kind is Excerpt else ("max_tokens", "wait_seconds")
+        apart = () if self.kind is Excerpt else ("max_tokens", "offset", "wait_seconds")
         self.arguments = {name: value for name, value in arguments.items() if name not in apart}
         self._method = getattr(periscope, tool.name)
 

@@ -61,6 +61,8 @@ def parser() -> argparse.ArgumentParser:
     probe.add_argument(
         "-q", "--question", dest="more", default=[], help="one more question", **many
     )
+    probe.add_argument("--by-file", action="store_true", help="a table of files by questions")
+    probe.add_argument("--csv", metavar="FILE", help="also write that table, with its quotes")
     probe.add_argument("--report", metavar="FILE", help="also write the map as an HTML page")
 
     find = tool("find", "find_text", "count and print the lines that have a text, in any format")
@@ -68,7 +70,8 @@ def parser() -> argparse.ArgumentParser:
     find.add_argument("paths", nargs="+", metavar="PATH", help="files, folders or globs")
     find.add_argument("-E", "--regex", action="store_true", help="it is a regular expression")
     find.add_argument("-s", "--match-case", action="store_true", help="capitals must match")
-    find.add_argument("--offset", type=int, metavar="N", help="how many to pass over")
+    for sub in (probe, find):
+        sub.add_argument("--offset", type=int, metavar="N", help="entries to pass over")
 
     read = tool("read", "read_passage", "print the text at a place in a file of any format")
     read.add_argument("path", metavar="PATH")

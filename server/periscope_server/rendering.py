@@ -1,7 +1,7 @@
 """A reply as compact text, complete by itself, for clients that show the model only text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from periscope.documents.spelling import printable
 from periscope_schema import replies
@@ -46,7 +46,7 @@ def _body(reply: replies.Reply) -> Iterator[str]:
                 yield from _missing(found.missing)
                 if found.scores:
                     yield f"option scores: {', '.join(map(str, found.scores))}"
-                yield from _numbered(found.peaks)
+                yield from _cells(found) if found.files else _numbered(found.peaks)
                 if found.note:
                     yield f"Note on this question: {found.note}"
         case replies.Matches() if reply.total is None:
@@ -77,7 +77,15 @@ def _missing(words: list[str] | None) -> Iterator[str]:
         yield f"nowhere in the text: {', '.join(words)}"
 
 
-def _numbered(peaks: list[replies.Peak] | list[replies.Passage]) -> Iterator[str]:
+def _cells(found: replies.Map) -> Iterator[str]:
+    totals = ", ".join(f"{count:,} {verdict}" for verdict, count in (found.totals or {}).items())
+    yield f"of all the files: {totals}"
+    for cell in found.files or ():
+        at = cell.passage
+        yield _details(f"{cell.verdict}: {place(at)} score {at.score:.1f}", at)
+
+
+def _numbered(peaks: Sequence[replies.Peak]) -> Iterator[str]:
     return (_entry(number, peak, peak.score) for number, peak in enumerate(peaks, 1))
 
 

@@ -14,7 +14,7 @@ import anyio
 from periscope import AsyncPeriscope, Choice, InputError, Maps, Settings, Watch
 from periscope.results import Result
 from periscope_schema import TOOLS
-from periscope_server import calls
+from periscope_server import calls, table
 from periscope_server.budget import fit, structured
 from periscope_server.rendering import render
 
@@ -29,18 +29,23 @@ async def ask(arguments: Namespace, settings: Settings) -> None:
     given = {k: v for k, v in vars(arguments).items() if k in tool.arguments.model_fields}
     if arguments.command == "probe":
         given["questions"] = [arguments.question, *arguments.more]
+        given["by_file"] = arguments.by_file or bool(arguments.csv)
     if not arguments.json:
         given["max_tokens"] = given["max_tokens"] or _NO_BUDGET
     valid = calls.validate(tool, {name: v for name, v in given.items() if v is not None})
     async with AsyncPeriscope(settings, embed_seconds=0) as periscope:
         result = await _with_progress(calls.Call(periscope, tool, valid))
-    reply = fit(tool, result, valid["max_tokens"])
+    reply = fit(tool, result, valid["max_tokens"], valid.get("offset", 0))
     if arguments.json:
         print(json.dumps(structured(reply), indent=2))
     else:
         _show(result, render(reply), valid.get("options", []))
+    if isinstance(result, Maps) and arguments.csv:
+        _write(Path(arguments.csv), table.as_csv(result), "utf-8-sig", "--csv")  # as Excel needs
     if isinstance(result, Maps) and arguments.report:
-        _report(result, Path(arguments.report))
+        from periscope_server.drawing.report import page
+
+        _write(Path(arguments.report), page(result), "utf-8", "--report")
 
 
 async def _with_progress(call: calls.Call) -> Result:
@@ -78,7 +83,9 @@ async def _log(watch: Watch) -> None:
 
 
 def _show(result: Result, text: str, options: list[str]) -> None:
-    if isinstance(result, Maps):
+    if isinstance(result, Maps) and result.maps[0].files:
+        text = f"{text}\n\n{table.drawn(result)}"
+    elif isinstance(result, Maps):
         from periscope_server.drawing.terminal import draw
 
         for found in result.maps:
@@ -109,11 +116,9 @@ def _print(text: str) -> None:
     print(text.encode(encoding, "replace").decode(encoding))
 
 
-def _report(result: Maps, path: Path) -> None:
-    from periscope_server.drawing.report import page
-
+def _write(path: Path, text: str, encoding: str, option: str) -> None:
     try:
-        path.write_text(page(result), encoding="utf-8")
+        path.write_text(text, encoding=encoding, newline="")
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Change --report.") from error
+        raise InputError(f"Cannot write {path}: {error.strerror}. Change {option}.") from error
     print(f"Wrote {path}", file=sys.stderr)

@@ -1,8 +1,8 @@
 """What each tool takes. Schemas stay flat: some clients break on `$ref` and on nullable types."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Paths = Annotated[list[str], Field(description="Files, folders or globs; !glob excludes")]
 Effort = Annotated[
@@ -37,6 +37,12 @@ class ProbeDocument(Arguments):
     offset: Offset = 0
     max_tokens: MaxTokens = MAX_TOKENS
     wait_seconds: WaitSeconds = WAIT_SECONDS
+
+    @model_validator(mode="after")
+    def _only_a_table_has_pages(self) -> Self:
+        if self.offset and not self.by_file:
+            raise ValueError("`offset` needs by_file=true")
+        return self
 
 
 class LocateEvidence(Arguments):

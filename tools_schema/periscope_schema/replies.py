@@ -53,9 +53,9 @@ class Peak(Place):
 
 class Passage(Peak):
     context: Context = None
-    cut: Annotated[
-        Literal["start", "end", "both"] | None, NoneIfEmpty
-    ] = Field(None, description="Where a sentence, row, clause or definition goes on beyond it")
+    cut: Annotated[Literal["start", "end", "both"] | None, NoneIfEmpty] = Field(
+        None, description="Where a sentence, row, clause or definition goes on beyond it"
+    )
     text: str = Field(
         description="A verbatim slice of at most 1,200 bytes, unless effort is `paper`"
     )
@@ -100,7 +100,10 @@ class Map(Part):
     verdict: Verdict
     missing: Missing = None
     note: Words = Field(None, description="What to do next about this question")
-    peaks: list[Passage | Peak] = Field(description="Best first. The first is a passage, with text")
+    peaks: Annotated[
+        list[Passage | Peak],
+        BeforeValidator(lambda peaks: [*peaks[:1], *map(Peak.model_validate, peaks[1:])]),
+    ] = Field(description="Best first. The first has its `text`")
     totals: Annotated[dict[str, int] | None, NoneIfEmpty] = Field(
         None, description="With `by_file`: how many of all the files have each verdict"
     )

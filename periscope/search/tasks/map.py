@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from periscope.search.findings import Findings, direct, tabulate
+from periscope.search.findings import Findings, Hit, direct, tabulate
 from periscope.search.state import State
 from periscope.search.tasks.locate import Locate, Readout
 
@@ -13,6 +13,14 @@ class Map(Locate):
 
     readout: Readout = "map"
 
+    def shortlist(self, state: State) -> list[int]:
+        """For as many peaks as there is evidence."""
+        return self._widened(state).shortlist(state)
+
+    def hits(self, state: State) -> list[Hit]:
+        """Likewise."""
+        return self._widened(state).hits(state)
+
     def findings(self, state: State) -> Findings:
         """With the map, and its direct readout."""
         return replace(super().findings(state), table=tabulate(state), direct=direct(state))
@@ -20,3 +28,6 @@ class Map(Locate):
     def so_far(self, state: State) -> Findings:
         """With the map as it stands."""
         return replace(super().so_far(state), table=tabulate(state))
+
+    def _widened(self, state: State) -> Locate:
+        return Locate(max(self.count, int((state.alone > 0).any(axis=1).sum())))
