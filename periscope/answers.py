@@ -18,12 +18,13 @@ from periscope.search.searching import findings_for, keys
 from periscope.search.tasks import Task
 from periscope.search.tasks.choose import Choose
 from periscope.search.tasks.locate import Locate
-from periscope.search.tasks.map import Map
+from periscope.search.tasks.map import MOST_PEAKS, Map
 from periscope.search.tasks.rank import Rank
 from periscope.search.verdict import Ruling
 
 PEAKS = 10  # of a map, unless the judge is for more chunks
 _CHOICE = 5  # passages
+_MORE_PEAKS = "More places may answer than a map has peaks: use locate_evidence with a high top_k."
 
 
 async def locate(call: Call, question: str, top_k: int, also: tuple[str, ...]) -> Evidence:
@@ -74,7 +75,7 @@ async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) 
             cells=cells,
             scores=tuple(found.direct) if options and call.judges_options else (),
             missing=tuple(found.facts.missing),
-            note=ruling.note,
+            note=_MORE_PEAKS if len(peaks) >= MOST_PEAKS else ruling.note,
         )
 
     def result(findings: Sequence[Findings]) -> Maps:

@@ -33,7 +33,7 @@ def of_ranking(samples: Sequence[Sample], numbers: Numbers) -> Iterator[str]:
         rows, found = defaultdict(list), ranking.top_three(samples, numbers | changes)
         for group, own in zip(groups(samples), found, strict=True):
             rows[group].append((own[0], any(own)))
-        return {group: np.mean(own, axis=0) for group, own in rows.items()}
+        return {group: np.mean(own, axis=0).tolist() for group, own in rows.items()}
 
     yield _line("hit@1 / hit@3", whole := hits({}))
     for cue in numbers["next"]:

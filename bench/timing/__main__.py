@@ -6,7 +6,7 @@ from pathlib import Path
 
 import anyio
 
-from bench.timing import books, files, interfaces, scale, servers
+from bench.timing import books, files, interfaces, matches, scale, servers
 
 _RUNS = (
     books.first,
@@ -19,6 +19,7 @@ _RUNS = (
     files.growth,
     scale.long,
     scale.stdlib,
+    matches.find,
     servers.questions,
     servers.questions_paper,
     servers.overhead,
@@ -30,7 +31,7 @@ if __name__ == "__main__":
     names = parser.add_subparsers(required=True)
     for run in _RUNS:
         sub = names.add_parser(run.__name__, help=run.__doc__)
-        sub.add_argument("novel", type=Path, help="a novel, as UTF-8 text; for `report`, a PDF")
+        sub.add_argument("novel", type=Path, help="a novel; for `report` a PDF, for `find` logs")
         sub.set_defaults(run=run)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:

@@ -93,7 +93,7 @@ class Pattern:
         matching, lines = set(block.lines_at(np.array(places)).tolist()), data.split(b"\n")
         matching.difference_update(doubtful.tolist())
         matching.update(n for n in doubtful if any(self.matches(lines[n - block.line].decode())))
-        return block.starts[np.array(sorted(matching), np.intp) - block.line]
+        return [block.starts[line - block.line] for line in sorted(matching)]
 
     @cached_property
     def _typeset(self) -> Any:

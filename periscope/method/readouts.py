@@ -38,7 +38,7 @@ def direct(grid: Grid, local: Scores, strided: Scores) -> Scores:
 def rank(grid: Grid, local: Scores, strided: Scores, document_of: Indices) -> Scores:
     """The rank readout: score(Yes) of each document, where no tile holds two documents."""
     starts = np.flatnonzero(np.diff(document_of, prepend=-1))
-    return np.fmax.reduceat(tile_scores(grid, local, strided)[grid.tile, 0], starts)
+    return np.asarray(np.fmax.reduceat(tile_scores(grid, local, strided)[grid.tile, 0], starts))
 
 
 def locate(evidence: Scores, count: int) -> Indices:

@@ -1,6 +1,7 @@
 """The part of a lead that is shown."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
@@ -89,7 +90,7 @@ def _focus(state: State, lead: Lead, start: int, end: int) -> int:
 
 def _around(text: str, ranges: list[Range], points: list[int], *, padded: bool) -> Range:
     """The sentences from the first point to the last."""
-    first, last = np.searchsorted([end for _, end in ranges], [min(points), max(points)], "right")
+    first, last = (bisect_right(ranges, at(points), key=lambda r: r[1]) for at in (min, max))
     if padded and not text.endswith("\n\n", 0, ranges[first][0]):
         first = max(first - 1, 0)
     if padded and not text.endswith("\n\n", 0, ranges[last][1]):

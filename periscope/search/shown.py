@@ -16,6 +16,7 @@ from periscope.search.state import State
 # Bytes of a third passage and of later ones, unless the judge is for them. Less lost evidence.
 _THIRD = LONGEST // 2
 _LATER = _THIRD // 2
+_SEVERAL = 10  # passages, which hold nine in ten of a contract's clauses on one subject
 
 
 @dataclass
@@ -36,7 +37,7 @@ def hits(state: State, leads: Sequence[Lead]) -> list[Hit]:
         document = state.corpus.source(lead.chunk).document
         worth = max(lead.score, promise(state, lead.link)) if lead.link else lead.score
         gap = 0 if lead is surest else best.score - worth
-        if gap > state.profile.nothing and _is_nothing(state, lead, best):
+        if _is_nothing(state, lead, best, gap, len(shown)):
             continue
         uses = [x.link.used for x in leads if x.link and x.link.source == lead.chunk]
         own = [x for x in shown if x.passage.path == state.corpus.source(lead.chunk).path]
@@ -64,11 +65,19 @@ def is_weak(state: State, lead: Lead, gap: float, before: int) -> bool:
     return gap > bar and lead.cues["judge"] < 0 and not lead.link
 
 
-def _is_nothing(state: State, lead: Lead, best: Lead) -> bool:
-    """With less of the question than the best lead has, and no sign of saying it in other words."""
+def _is_nothing(state: State, lead: Lead, best: Lead, gap: float, before: int) -> bool:
+    """Far below the best lead, with less of the question, and no sign of saying it in other words.
+
+    Past the first several, a lead has to be close to the best, or likely evidence by itself.
+    """
+    profile, is_late = state.profile, before >= _SEVERAL
+    if gap <= (profile.brief if is_late else profile.nothing) or lead.cues["judge"] >= 0:
+        return False
+    if best.cues["trouble"] >= 1:  # every fault in a log was asked for
+        return not lead.cues["trouble"]
     fewer_words = sum(lead.words.values()) < sum(best.words.values())
-    unlikely = verdict.log_odds(state, [lead]) <= state.profile.sweep_below
-    return fewer_words and unlikely and lead.cues["judge"] < 0
+    odds = verdict.log_odds(state, [lead])
+    return odds <= profile.absent if is_late else fewer_words and odds <= profile.sweep_below
 
 
 def _apart(state: State, hit: Hit, earlier: Sequence[_Shown]) -> Hit | None:

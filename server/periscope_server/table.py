@@ -4,6 +4,7 @@ import csv
 import io
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from periscope import FileVerdict, Maps
 
@@ -15,7 +16,8 @@ def drawn(result: Maps) -> str:
     """The questions by number, then a row for each file: its verdicts, and the line of each."""
     numbers = range(1, len(result.maps) + 1)
     paths = [file.path for file in result.maps[0].files]
-    folder = os.path.commonprefix(paths).rpartition(os.sep)[0]
+    parents = Path(paths[0]).parents
+    folder = next((str(x) for x in parents if all(Path(p).is_relative_to(x) for p in paths)), "")
     rows = [[folder, *map(str, numbers)]]
     for row in _rows(result):
         cells = (f"{_MARKS[cell.verdict]}:{cell.passage.start_line}" for cell in row)

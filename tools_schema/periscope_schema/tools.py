@@ -35,7 +35,8 @@ _TOOLS = (
         "logs, PDF, Office, mail, HTML, scans), even when the wording differs. Use it instead of "
         "reading or grepping a large file. Ask in plain words, or give an exact identifier or "
         "error message. For every place on a subject, or every kind of error in a log (each comes "
-        "once, with its `count`), raise top_k. Put in `also` what the text itself may say: for capex, "
+        "once, with its `count`), raise top_k. Put in `also` what the text itself may say: "
+        "for capex, "
         '["purchases of property and equipment", "statements of cash flows"]; one phrase for each '
         "figure you need. Returns verbatim passages with path, lines, page and context, and a "
         "verdict: found, absent (all was read) or undetermined (passages are leads; follow the "

@@ -62,7 +62,7 @@ def _gravity(log: Document) -> Signal:
     counts = np.array([(log.repeats_at(start) or [1])[0] for start in starts])
     gravity = np.array([*map(severity.of_entry, log.chunks())], np.float32) * opens
     faults: list[set[bytes]] = []
-    for chunk in np.argsort(-counts, kind="stable"):
+    for chunk in np.argsort(-counts, kind="stable").tolist():
         if gravity[chunk] and len(faults) < _FAULTS:
             words = set(terms.content_words(log.chunk(chunk)))
             if any(len(words & other) > _ALIKE * len(words | other) for other in faults):

@@ -41,8 +41,8 @@ def by_symbols(mentions: Mentions) -> dict[str, Signal]:
         for number, source in enumerate(corpus.sources):
             for anchor in anchors(source.document).get(name, ()):
                 chunk = corpus.chunk_at(number, anchor.opening)
-                defines[chunk] = max(defines[chunk], mentions.share(identifier))
-                pasted[chunk] = max(pasted[chunk], identifier == whole)
+                defines[chunk] = max(float(defines[chunk]), mentions.share(identifier))
+                pasted[chunk] = max(float(pasted[chunk]), identifier == whole)
     if aside[pasted > 0].all():  # no source has it, so it was asked for where it is
         aside[pasted > 0] = 0
     return {

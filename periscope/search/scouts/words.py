@@ -82,8 +82,10 @@ def by_words(mentions: Mentions) -> dict[str, Signal]:
     in_order = (term for term in terms.in_order(mentions.question) if term in rarity)
     for first, second in dict.fromkeys(pairwise(in_order)):
         phrase[mentions.side_by_side(first, second)] += (rarity[first] + rarity[second]) / 2
-    total, usual = sum(rarity.values()) or 1, np.median([*rarity.values()] or [1])
-    starts, within, label = (each / max(each.max(), usual) for each in mentions.names.named(rarity))
+    total, usual = sum(rarity.values()) or 1, float(np.median([*rarity.values()] or [1]))
+    starts, within, label = (
+        each / each.max(initial=usual) for each in mentions.names.named(rarity)
+    )
     bm25 /= bm25.max() or 1
     return {
         "bm25": bm25,

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from periscope.search.findings import Findings, Hit, direct, tabulate
 from periscope.search.state import State
 from periscope.search.tasks.locate import Locate, Readout
+
+MOST_PEAKS = 100  # each costs a close look
 
 
 @dataclass(frozen=True)
@@ -30,4 +34,7 @@ class Map(Locate):
         return replace(super().so_far(state), table=tabulate(state))
 
     def _widened(self, state: State) -> Locate:
-        return Locate(max(self.count, int((state.alone > 0).any(axis=1).sum())))
+        """To the chunks that the judge is for, and those that look nearly as good."""
+        scores, approved = state.first_look(), (state.alone > 0).any(axis=1)
+        count = np.sum(scores >= scores[approved].min(initial=np.inf) - state.profile.brief)
+        return Locate(int(np.clip(count, self.count, MOST_PEAKS)))
