@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, count
+from itertools import accumulate, count, pairwise
 from typing import overload
 
 import numpy as np
 
 from periscope.documents import logs, readers
 from periscope.documents.document import Document
-from periscope.documents.lines import Numbers
-from periscope.documents.matching import Pattern, blocks_of
+from periscope.documents.lines import Numbers, blocks_of, is_short, joined
+from periscope.documents.matching import Pattern
 from periscope.documents.passage import Passage
 from periscope.documents.sources import Skipped, Source
 from periscope.results import FileCount, Matches
@@ -38,7 +38,7 @@ class _Found:
         """The first of each kind of line, how many it stands for, and the last of them."""
         lines, document = self.lines, self.source.document
         if len(lines) <= _FEW or document.form == "code":  # where each call is a place of its own
-            return lines, np.ones_like(lines), lines
+            return lines, np.ones(len(lines), np.intp), lines
         if document.form == "log":
             kinds = logs.line_kinds(document).of_line[lines]
         else:
@@ -107,9 +107,9 @@ def find(
     """Files with the same content each count. `check` is called often, and may raise to cancel."""
     files: list[_Found] = []
     nearly: list[str] = []
+    matching = _lines([source.document for source in sources], pattern, check)
     for source in sources:
-        document = source.document
-        lines, spans = pattern.lines(document, check), _typeset(document, pattern)
+        lines, spans = matching[source.document], _typeset(source.document, pattern)
         if spans and readers.format_of(source.name) in readers.CONVERTED:
             lines = np.array([*spans])
         elif spans:  # a plain file's count is grep's
@@ -128,6 +128,18 @@ def find(
         skipped=tuple(skipped),
         note=_note(bool(files), nearly, sources, skipped),
     )
+
+
+def _lines(
+    documents: Sequence[Document], pattern: Pattern, check: Callable[[], None]
+) -> dict[Document, Numbers]:
+    short = tuple(filter(is_short, documents))
+    blocks, firsts = joined(short)
+    lines = pattern.lines(blocks, check)
+    edges = pairwise(lines.searchsorted(firsts).tolist())
+    own = (lines[low:high] - first for (low, high), first in zip(edges, firsts, strict=False))
+    found = dict(zip(short, own, strict=True))
+    return found | {x: pattern.lines(blocks_of(x), check) for x in documents if x not in found}
 
 
 def _typeset(document: Document, pattern: Pattern) -> dict[int, tuple[int, int]]:

@@ -1,6 +1,7 @@
 """Keys and credentials, which are never read, however they are asked for."""
 
 import re
+from functools import lru_cache
 from pathlib import PurePath
 
 REASON = "a key or credentials file"
@@ -59,6 +60,7 @@ _KEYS = (
 )
 
 
+@lru_cache(maxsize=1 << 16)  # a folder is listed again for each call
 def is_secret_file(path: str) -> bool:
     """Whether a file of this name holds keys or credentials, or is a copy of one that does."""
     folder, _, name = path.replace("\\", "/").lower().rpartition("/")

@@ -17,6 +17,7 @@ from periscope.documents.extracted import Extracted, Section
 from periscope.documents.outline import Outline
 
 _INK = re.compile(r"\S")
+_STEP = 1 << 12  # characters between the places up to which lines are counted beforehand
 
 
 class Repeats(NamedTuple):
@@ -84,18 +85,18 @@ class Document:
 
     @cached_property
     def _lines_before(self) -> NDArray[np.int64]:
-        marks = range(0, len(self.text) + 1, 1 << 16)
-        return np.cumsum([self.text.count("\n", max(mark - (1 << 16), 0), mark) for mark in marks])
+        marks = range(0, len(self.text) + 1, _STEP)
+        return np.cumsum([self.text.count("\n", max(mark - _STEP, 0), mark) for mark in marks])
 
     def line_at(self, offset: int) -> int:
         """The 1-based line of the character at `offset`."""
-        block = offset >> 16
-        return int(self._lines_before[block]) + self.text.count("\n", block << 16, offset) + 1
+        block = offset // _STEP
+        return int(self._lines_before[block]) + self.text.count("\n", block * _STEP, offset) + 1
 
     def line_start(self, line: int) -> int:
         """The offset at which a 1-based line starts, or the text's length past the last line."""
         block = max(int(np.searchsorted(self._lines_before, line - 1)) - 1, 0)
-        offset = block << 16
+        offset = block * _STEP
         for _ in range(line - 1 - int(self._lines_before[block])):
             offset = self.text.find("\n", offset) + 1
             if not offset:

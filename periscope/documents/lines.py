@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from periscope.documents.corpus import per_document
+from periscope.documents.document import Document
+
 Numbers = NDArray[np.intp]
-_BLOCK = 1 << 19  # characters: a few copies of one fit the processor's cache
+_BLOCK = 1 << 18  # characters: at twice this, each copy of one costs fresh pages of memory
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Block:
 
     def lines_at(self, places: Numbers) -> Numbers:
         """The lines of the text, counted from 0, that hold these bytes. Both are in order."""
+        if not len(places):
+            return places
         own = self.starts.searchsorted(places, "right")
         is_new = np.ones(len(own), bool)
         is_new[1:] = own[1:] != own[:-1]
@@ -47,3 +52,21 @@ def blocks(text: str) -> Iterator[Block]:
         end = text.find("\n", start + _BLOCK) + 1 or len(text)
         yield Block(text[start:end].encode(), line, start)
         line, start = line + text.count("\n", start, end), end
+
+
+@per_document
+def blocks_of(document: Document) -> list[Block]:
+    """A document's text."""
+    return [*blocks(document.text)]
+
+
+def is_short(document: Document) -> bool:
+    """Whether it is quicker to go through together with others."""
+    return len(document.text) < _BLOCK
+
+
+@lru_cache(maxsize=1)
+def joined(documents: tuple[Document, ...]) -> tuple[list[Block], Numbers]:
+    """Several as one text; and the line at which each starts, and the last one ends."""
+    texts = [document.text.removesuffix("\n") + "\n" for document in documents]
+    return [*blocks("".join(texts))], np.cumsum([0, *(text.count("\n") for text in texts)])

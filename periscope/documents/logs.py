@@ -14,8 +14,8 @@ from periscope.documents.chunking import clip, cuts
 from periscope.documents.corpus import per_document
 from periscope.documents.document import Document, Repeats
 from periscope.documents.extracted import Extracted, Part
-from periscope.documents.lines import Numbers
-from periscope.documents.matching import Pattern, blocks_of
+from periscope.documents.lines import Numbers, blocks_of
+from periscope.documents.matching import Pattern
 from periscope.documents.readers.log import has_stamp, is_stamped
 
 _IN_A_TRACE = re.compile(r"\s|Caused by|Traceback |During handling|[\w.$]+(?:Error|Exception)\b")
@@ -103,7 +103,7 @@ def _told_apart(document: Document, values: Sequence[str]) -> Numbers:
     kinds = entries.kinds
     for value in values:
         if re.search(r"\d", value) or variable.intersection(re.findall(r"[^\W_]+", value.lower())):
-            lines = Pattern.of_value(value).lines(document)
+            lines = Pattern.of_value(value).lines(blocks_of(document))
             kinds = 2 * np.unique(kinds, return_inverse=True)[1]
             kinds[entries.first_lines.searchsorted(lines, "right") - 1] |= 1
     return kinds

@@ -2,34 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import re2
 
-from periscope.documents.corpus import per_document
 from periscope.documents.document import Document
-from periscope.documents.lines import Block, Numbers, blocks
+from periscope.documents.lines import Block, Numbers
+from periscope.documents.words import Word
 from periscope.errors import InputError
 
 _MAX_MEMORY = 1 << 25  # bytes, for a compiled pattern
-_LARGE = 1 << 16  # bytes, from which NumPy finds plain text sooner than RE2 does
-_SAMPLE = 1 << 12  # bytes, in which a text's rarest characters are chosen
 _SECONDS = 2  # for one line, where the engine that knows all alphabets has to decide
-_NONE = np.empty(0, np.intp)
+_WORDS = r"[\w :=,/-]+(?:\|[\w :=,/-]+){,5}"
+_A_FEW_WORDS = re.compile(rf"({_WORDS})|\((?:\?:)?({_WORDS})\)", re.A)
 _ABOUT_WORDS = re.compile(r"(?<!\\)(?:\\\\)*\\[wWbB]")
 _NOT_ASCII = re2.compile(rb"[^\x00-\x7f].*")
 # What a typesetter makes of a character.
 _TYPESET = {"'": "['‘’]", '"': '["“”]', "-": r"[-‐‑–]\n?", " ": r"[\s\p{Zs}]+"}
 _AS_TYPED = str.maketrans("‘’“”‐‑–", "''\"\"---")
-
-
-@per_document
-def blocks_of(document: Document) -> list[Block]:
-    """A document's text."""
-    return [*blocks(document.text)]
 
 
 class Pattern:
@@ -42,6 +35,7 @@ class Pattern:
         self._source = text if regex else "|".join(map(re2.escape, _spellings(text)))
         self._exact = self._compiled(self._source)
         self._to_line_end = self._compiled(f"(?:{self._source}).*", never_capture=True)
+        self._words = _plain_words(text, regex=regex)
         self.group = min(self._exact.groupindex.values(), default=0)
         """The number of its first named group, or 0."""
 
@@ -52,14 +46,16 @@ class Pattern:
         before, after = r"(?:^|[^\pL\pN.,]|\D[.,]|\dT)", r"(?:T\d|(?:Z|m?s)?(?:$|[^\pL\pN]))"
         return cls(before + escaped + after, regex=True)
 
-    def lines(self, document: Document, check: Callable[[], None] = lambda: None) -> Numbers:
+    def lines(self, blocks: Sequence[Block], check: Callable[[], None] = lambda: None) -> Numbers:
         """Those that match, counted from 0. `check` is called often, and may raise to cancel."""
-        found = []
-        for block in blocks_of(document):
+        sample = blocks[0].data if blocks else b""
+        words = [Word(word, sample, match_case=self._match_case) for word in self._words]
+        found = [np.empty(0, np.intp)]
+        for block in blocks:
             check()
-            if len(places := self._places(block)):
-                found.append(block.lines_at(np.asarray(places)))
-        return np.concatenate(found) if found else _NONE
+            own = [word.places(block.data) for word in words] or [self._places(block)]
+            found.append(block.lines_at(np.sort(np.concatenate(own), kind="stable")))
+        return np.concatenate(found)
 
     def typeset(self, document: Document) -> list[tuple[int, int]]:
         """Where plain text occurs with any spacing, line breaks and style of quotation marks."""
@@ -79,21 +75,19 @@ class Pattern:
                 r"The pattern takes too long on this text. Simplify it, or write \pL for \w."
             ) from None
 
-    def _places(self, block: Block) -> Numbers | list[int]:
-        """A byte in each line that matches, or several."""
+    def _places(self, block: Block) -> Numbers:
+        """A byte in each line that matches."""
         data = block.data
-        if len(data) > _LARGE and not self._is_regex and self._text.isascii():
-            return _occurrences(data, self._text.encode(), match_case=self._match_case)
         places = [match.start() for match in self._to_line_end.finditer(data)]
         if places and places[-1] == len(data) and data.endswith(b"\n"):
             places.pop()  # no line follows the last line feed
         if self._any_alphabet is None or data.isascii():
-            return places
+            return np.array(places, np.intp)
         doubtful = block.lines_at(np.array([match.start() for match in _NOT_ASCII.finditer(data)]))
         matching, lines = set(block.lines_at(np.array(places)).tolist()), data.split(b"\n")
         matching.difference_update(doubtful.tolist())
         matching.update(n for n in doubtful if any(self.matches(lines[n - block.line].decode())))
-        return [block.starts[line - block.line] for line in sorted(matching)]
+        return np.array([block.starts[line - block.line] for line in matching], np.intp)
 
     @cached_property
     def _typeset(self) -> Any:
@@ -132,27 +126,16 @@ def _spellings(text: str) -> list[str]:
     return [*{text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)}]
 
 
+def _plain_words(text: str, *, regex: bool) -> list[bytes]:
+    """The ASCII texts that a pattern stands for, if it is no more than that."""
+    if not regex:
+        return [text.encode()] if text.isascii() else []
+    words = _A_FEW_WORDS.fullmatch(text)
+    return (words[1] or words[2]).encode().split(b"|") if words else []
+
+
 def _refusal(reason: str) -> InputError:
     return InputError(
         f"The pattern is not a valid regular expression: {reason[:200]}. The syntax is RE2's, "
         "without lookaround or backreferences. For plain text, leave `regex` off."
     )
-
-
-def _occurrences(data: bytes, text: bytes, *, match_case: bool) -> Numbers:
-    """Where ASCII text starts. Its two rarest characters rule out nearly every place at once."""
-    raw, room = np.frombuffer(data, np.uint8), len(data) - len(text) + 1
-    text = text if match_case else text.lower()
-    usual = np.bincount(np.frombuffer(data[:_SAMPLE].lower(), np.uint8), minlength=256)
-    order = usual[np.frombuffer(text.lower(), np.uint8)].argsort().tolist()
-
-    def has(characters: Any, at: int) -> Any:
-        either_case = not match_case and text[at : at + 1].isalpha()
-        return (characters | 0x20 if either_case else characters) == text[at]
-
-    first, second = order[0], order[:2][-1]
-    places = np.flatnonzero(has(raw[first:][:room], first) & has(raw[second:][:room], second))
-    for at in order[2:]:
-        if len(places):
-            places = places[has(raw[at:][places], at)]
-    return places

@@ -132,6 +132,7 @@ class Passage:
             if len(self.text[start:focus].encode()) > size // 2:  # a few words before it will do
                 near = focus - len(clip(self.text[start:focus][::-1], size // 4))
                 start = self.text.find(" ", near, focus) + 1 or near
+            start = min(start, len(self.text.rstrip()) - 1)
             kept = _LAST_WORD.sub("", clip(self.text[start:], size))
             return self.part(start, start + len(kept)).stripped()
         for low, high in sorted(ranges, key=lambda r: abs(r[0] - focus)):

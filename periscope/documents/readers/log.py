@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from periscope.documents import lines, shapes
 from periscope.documents.extracted import Extracted
 from periscope.documents.readers import text
 
@@ -41,6 +40,8 @@ def is_stamped(text: str) -> bool:
 
 def _repeats(sample: str) -> bool:
     """Whether most of the text is in lines of a kind that has occurred before."""
+    from periscope.documents import lines, shapes  # most texts have no times, and never need these
+
     if not sample:
         return False
     kinds = shapes.kinds(lines.blocks(sample)).of_line.tolist()
