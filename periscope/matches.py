@@ -56,8 +56,7 @@ class _Found:
         """Of the lines."""
         for block in blocks_of(self.source.document):
             low, high = self.lines.searchsorted([block.line, block.line + len(block.starts)])
-            own = block.data.split(b"\n") if high > low else []
-            yield from (own[n].decode() for n in (self.lines[low:high] - block.line).tolist())
+            yield from map(block.text, self.lines[low:high].tolist())
 
     def passage(self, number: int) -> Passage:
         """One of those shown: its line, or of a long one the part with the match."""

@@ -1,6 +1,6 @@
 """A text as blocks of whole lines in UTF-8, for work that goes through all of it quickly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -28,14 +28,19 @@ class Block:
         breaks = np.flatnonzero(np.frombuffer(self.data, np.uint8)[:-1] == ord("\n"))
         return np.concatenate([[0], breaks + 1])
 
-    def lines_at(self, places: Numbers) -> Numbers:
-        """The lines of the text, counted from 0, that hold these bytes. Both are in order."""
-        if not len(places):
-            return places
-        own = self.starts.searchsorted(places, "right")
-        is_new = np.ones(len(own), bool)
-        is_new[1:] = own[1:] != own[:-1]
-        return own[is_new] + (self.line - 1)
+    def lines_at(self, places: Sequence[int]) -> Numbers:
+        """The lines of the text, counted from 0 and in order, that hold these bytes."""
+        if not places:
+            return np.empty(0, np.intp)
+        is_held = np.zeros(len(self.starts), bool)
+        is_held[self.starts.searchsorted(np.array(places), "right") - 1] = True
+        return np.flatnonzero(is_held) + self.line
+
+    def text(self, line: int) -> str:
+        """Of one of those lines, without its line feed."""
+        start = self.starts[line - self.line]
+        end = self.data.find(b"\n", start)
+        return self.data[start : end if end >= 0 else None].decode()
 
     def offsets(self) -> Numbers:
         """The character of the text at which each of its lines starts."""

@@ -11,13 +11,13 @@ import re2
 
 from periscope.documents.document import Document
 from periscope.documents.lines import Block, Numbers
-from periscope.documents.words import Word
+from periscope.documents.scanner import Scanner
 from periscope.errors import InputError
 
 _MAX_MEMORY = 1 << 25  # bytes, for a compiled pattern
 _SECONDS = 2  # for one line, where the engine that knows all alphabets has to decide
-_WORDS = r"[\w :=,/-]+(?:\|[\w :=,/-]+){,5}"
-_A_FEW_WORDS = re.compile(rf"({_WORDS})|\((?:\?:)?({_WORDS})\)", re.A)
+_MAX_PROGRAM = 300  # RE2's instructions
+_MAY_CROSS_LINES = re.compile(r"\\[^dwbBS\W]|\[[\^:]|\(\?\w*s|[\x00-\x1f]")
 _ABOUT_WORDS = re.compile(r"(?<!\\)(?:\\\\)*\\[wWbB]")
 _NOT_ASCII = re2.compile(rb"[^\x00-\x7f].*")
 # What a typesetter makes of a character.
@@ -35,7 +35,6 @@ class Pattern:
         self._source = text if regex else "|".join(map(re2.escape, _spellings(text)))
         self._exact = self._compiled(self._source)
         self._to_line_end = self._compiled(f"(?:{self._source}).*", never_capture=True)
-        self._words = _plain_words(text, regex=regex)
         self.group = min(self._exact.groupindex.values(), default=0)
         """The number of its first named group, or 0."""
 
@@ -48,13 +47,10 @@ class Pattern:
 
     def lines(self, blocks: Sequence[Block], check: Callable[[], None] = lambda: None) -> Numbers:
         """Those that match, counted from 0. `check` is called often, and may raise to cancel."""
-        sample = blocks[0].data if blocks else b""
-        words = [Word(word, sample, match_case=self._match_case) for word in self._words]
         found = [np.empty(0, np.intp)]
         for block in blocks:
             check()
-            own = [word.places(block.data) for word in words] or [self._places(block)]
-            found.append(block.lines_at(np.sort(np.concatenate(own), kind="stable")))
+            found.append(self._lines(block))
         return np.concatenate(found)
 
     def typeset(self, document: Document) -> list[tuple[int, int]]:
@@ -75,19 +71,29 @@ class Pattern:
                 r"The pattern takes too long on this text. Simplify it, or write \pL for \w."
             ) from None
 
-    def _places(self, block: Block) -> Numbers:
-        """A byte in each line that matches."""
-        data = block.data
-        places = [match.start() for match in self._to_line_end.finditer(data)]
-        if places and places[-1] == len(data) and data.endswith(b"\n"):
-            places.pop()  # no line follows the last line feed
-        if self._any_alphabet is None or data.isascii():
-            return np.array(places, np.intp)
-        doubtful = block.lines_at(np.array([match.start() for match in _NOT_ASCII.finditer(data)]))
-        matching, lines = set(block.lines_at(np.array(places)).tolist()), data.split(b"\n")
-        matching.difference_update(doubtful.tolist())
-        matching.update(n for n in doubtful if any(self.matches(lines[n - block.line].decode())))
-        return np.array([block.starts[line - block.line] for line in matching], np.intp)
+    def _lines(self, block: Block) -> Numbers:
+        data, doubtful = block.data, list[int]()
+        if (places := self._scanner.ends(data) if self._scanner else None) is None:
+            places = [match.start() for match in self._to_line_end.finditer(data)]
+            if places and places[-1] == len(data) and data.endswith(b"\n"):
+                places.pop()  # no line follows the last line feed
+        elif self._is_regex and _MAY_CROSS_LINES.search(self._text):
+            doubtful += places
+        if self._any_alphabet and not data.isascii():
+            doubtful += (match.start() for match in _NOT_ASCII.finditer(data))
+        lines = block.lines_at(places)
+        if not doubtful:
+            return lines
+        unsure = block.lines_at(doubtful)
+        matching = [any(self.matches(block.text(line))) for line in unsure.tolist()]
+        return np.union1d(np.setdiff1d(lines, unsure), unsure[matching])
+
+    @cached_property
+    def _scanner(self) -> Scanner | None:
+        """It takes long to compile a large pattern, and knows the capitals of a to z only."""
+        if self._exact.programsize > _MAX_PROGRAM or not self._text.isascii():
+            return None
+        return Scanner.of(self._source, match_case=self._match_case)
 
     @cached_property
     def _typeset(self) -> Any:
@@ -124,14 +130,6 @@ class Pattern:
 def _spellings(text: str) -> list[str]:
     """An accent may be a character of its own."""
     return [*{text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)}]
-
-
-def _plain_words(text: str, *, regex: bool) -> list[bytes]:
-    """The ASCII texts that a pattern stands for, if it is no more than that."""
-    if not regex:
-        return [text.encode()] if text.isascii() else []
-    words = _A_FEW_WORDS.fullmatch(text)
-    return (words[1] or words[2]).encode().split(b"|") if words else []
 
 
 def _refusal(reason: str) -> InputError:

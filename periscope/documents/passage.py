@@ -129,10 +129,10 @@ class Passage:
         start, end = next(r for r in ranges if r[1] > focus)
         if len(self.text[start:end].encode()) > size:
             start = max(start, self.text.rfind("\n", 0, focus) + 1)
-            if len(self.text[start:focus].encode()) > size // 2:  # a few words before it will do
+            is_far = len(self.text[start:focus].encode()) > size // 2
+            if is_far and not self.text[focus].isspace():  # a few words before it will do
                 near = focus - len(clip(self.text[start:focus][::-1], size // 4))
                 start = self.text.find(" ", near, focus) + 1 or near
-            start = min(start, len(self.text.rstrip()) - 1)
             kept = _LAST_WORD.sub("", clip(self.text[start:], size))
             return self.part(start, start + len(kept)).stripped()
         for low, high in sorted(ranges, key=lambda r: abs(r[0] - focus)):
