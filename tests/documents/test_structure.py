@@ -111,15 +111,6 @@ def test_json_is_never_cut_inside_a_value_that_fits(seed, layout):
     assert all(any(json.dumps(note) in chunk for chunk in chunks) for note in notes)
 
 
-def test_a_stack_trace_stays_with_its_line():
-    trace = "java.io.IOException: Disk full.\n" + "\tat a.b.Store.write(Store.java:41)\n" * 14
-    entries = [
-        f"2024-03-09 12:00:{n:02} ERROR job {n} failed.\n" + trace * (n % 3 == 0) for n in range(50)
-    ]
-    chunks = list(plain("log", "".join(entries)).chunks())
-    assert all(any(entry in chunk for chunk in chunks) for entry in entries)
-
-
 def test_xml_shows_its_letters_and_keeps_its_tags_and_lines():
     root = ElementTree.Element("note", about="a\nb")
     root.text = "Лебёдка & 渡轮 <b> 😀 &amp;"

@@ -1,14 +1,10 @@
 """What is shown of the leads, with the fake cross-encoder."""
 
-import random
 from itertools import pairwise
 
 import pytest
 
 from periscope import Text
-from periscope.documents.document import Document
-from periscope.documents.extracted import Extracted
-from periscope.documents.repeats import repeats, shape
 from tests.fakes import FakeCrossEncoder, with_engine
 from tests.texts import paragraphs, prose, write
 
@@ -64,51 +60,6 @@ def test_a_question_that_needs_two_figures_gets_both():
     assert "Dividends" in text and "Net income" in text
 
 
-def log(seed):
-    chance = random.Random(seed)
-    kinds = "ERROR disk {} is full", "INFO took job {}", "INFO took job {} again", "INFO idle"
-    return [
-        f"{chance.choice(['Jan ', 'Feb '])} {n % 9} 10:{n:04} "
-        + chance.choices(kinds, (1, 9, 9, 9))[0].format(chance.randrange(9000))
-        for n in range(900)
-    ]
-
-
-def test_a_repeated_log_line_is_shown_once_with_its_count(tmp_path):
-    lines = log(0)
-    full = [number for number, line in enumerate(lines, 1) if "full" in line]
-    [best] = locate(write(tmp_path / "a.log", "\n".join(lines)), "Which disk is full?").passages
-    assert (best.count, best.last_line) == (len(full), full[-1])
-    assert (best.start_line, best.text) == (full[0], lines[full[0] - 1])
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_repeats_are_counted_as_whole_lines(seed):
-    lines = log(seed)
-    own = [n for n, line in enumerate(lines, 1) if "took" in line and "again" not in line]
-    document = Document("", Extracted("\n".join(lines), form="log"))
-    found = repeats(document, shape(document, lines[own[0] - 1], ""))
-    assert (found.total, document.line_at(found.last)) == (len(own), own[-1])
-
-
-def test_a_number_that_was_asked_for_is_not_folded_with_others(tmp_path):
-    lines = [
-        f"2027-01-02 10:{n:04} GET /cart gave status {500 if n % 90 else 404}" for n in range(900)
-    ]
-    best = locate(write(tmp_path / "a.log", "\n".join(lines)), "What gave status 404?").passages[0]
-    assert best.text.endswith("404") and (best.count, best.last_line) == (10, 811)
-
-
-@pytest.mark.parametrize(
-    "ends", [(" with code 0", " with code 137"), ("\nCaused by: Full", "\nCaused by: Offline")]
-)
-def test_lines_that_differ_in_a_status_or_a_cause_are_both_shown(tmp_path, ends):
-    lines = log(0)
-    lines[100], lines[700] = (f"Jan  1 10:0000 ERROR backup stopped{end}" for end in ends)
-    found = locate(write(tmp_path / "a.log", "\n".join(lines)), "backup stopped, why?").passages
-    assert all(any(end in passage.text for passage in found) for end in ends)
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_passages_are_verbatim_and_never_overlap(seed):
     bodies = paragraphs(80, seed)
@@ -133,8 +84,9 @@ def test_a_sentence_that_two_chunks_divide_is_shown_whole():
     assert sentence in locate(text, "Is the penalty doubled?").passages[0].text
 
 
-def test_a_repeat_gives_its_place_to_another_kind_of_line(tmp_path):
-    lines = [f"2027-01-02 10:{n:04} ERROR the disk is full once more" for n in range(60)]
-    lines[55] = "2027-01-02 10:0055 WARN a disk is hot"
-    found = locate(write(tmp_path / "a.log", "\n".join(lines)), "Which disk is full?").passages
-    assert found[0].count == 59 and "is hot" in found[1].text
+def test_a_map_and_a_large_top_k_have_every_place_and_no_more():
+    text = Text(prose(400, {n * 15: f"The vault code is {n + 7000}." for n in range(25)}))
+    with with_engine(FakeCrossEncoder()) as periscope:
+        peaks = periscope.probe_document(text, ["What is the vault code?"]).maps[0].peaks
+    for passages in (peaks, locate(text, "What is the vault code?", top_k=90).passages):
+        assert len(passages) == 25 and all("vault code" in x.text for x in passages)

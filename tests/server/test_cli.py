@@ -78,3 +78,27 @@ def test_the_doctor_names_a_model_that_says_yes_to_anything_and_a_server_that_is
     with StandIn(bias=30) as model:
         assert "stand-in fails a trivial probe" in run("doctor", "--url", model.url, status=1)
     assert model.url in run("doctor", "--url", model.url, status=1)
+
+
+def test_find_needs_no_model_and_no_network(tmp_path, monkeypatch):
+    for name in ("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    lines = HANDBOOK.read_text(encoding="utf-8").split("\n")
+    reply = json.loads(run("find", "-E", "puffins?", HANDBOOK, "--json"))
+    assert reply["total"] == sum("puffin" in line.lower() for line in lines) > 0
+    assert "ctranslate2" not in modules_loaded_by("find", "puffin", HANDBOOK)
+
+
+def test_a_table_of_files_is_printed_and_written(tmp_path, monkeypatch):
+    write(tmp_path / "docs" / "a.txt", "Nothing.\n\nPuffins nest here.")
+    write(tmp_path / "docs" / "b.txt", "Emus nest here.")
+    with StandIn() as model:
+        monkeypatch.setenv("PERISCOPE_URL", model.url)
+        printed = run("probe", "puffins", tmp_path / "docs", "--csv", tmp_path / "table.csv")
+    rows = [line.split() for line in printed.splitlines() if line.startswith(("a.txt", "b.txt"))]
+    assert [(name, cell.split(":")[0]) for name, cell in rows] == [
+        ("a.txt", "found"),
+        ("b.txt", "absent"),
+    ]
+    assert '"absent","line 1","Emus nest here."' in (tmp_path / "table.csv").read_text("utf-8-sig")

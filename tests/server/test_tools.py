@@ -1,4 +1,4 @@
-"""The five tools through a real client over stdio, on the real embedded models."""
+"""The tools through a real client over stdio, on the real embedded models."""
 
 import json
 
@@ -35,7 +35,7 @@ async def client(folder, tmp_path_factory):
 async def test_the_tool_list_is_small_flat_and_read_only(client):
     listed = await client.list_tools()
     text = listed.model_dump_json(by_alias=True, exclude_none=True)
-    assert len(listed.tools) == 5 and len(text) < 6000
+    assert len(listed.tools) == 6 and len(text) < 7500
     assert "$ref" not in text and "anyOf" not in text
     assert all(tool.annotations.read_only_hint for tool in listed.tools)
 
@@ -191,3 +191,34 @@ async def test_neither_the_root_nor_a_home_folder_is_read_by_default(folder):
         async with connect(cwd=cwd, env=env) as client:
             text = await refusal(client, "read_passage", path=str(folder / "handbook.md"))
         assert "periscope serve FOLDER" in text
+
+
+async def test_a_table_of_contracts_quotes_the_clause_of_each_that_has_it(client, folder):
+    clauses = {
+        "supply.txt": "The Supplier shall maintain liability insurance that names the Buyer.",
+        "lease.txt": "This Agreement is governed by the laws of the State of Oregon.",
+    }
+    for seed, (name, clause) in enumerate(clauses.items()):
+        write(folder / "contracts" / name, prose(30, {11: clause}, seed))
+    questions = ["Must a party carry insurance?", "Which state's law governs the agreement?"]
+    asked = {"paths": ["contracts"], "questions": questions, "by_file": True, "effort": "auto"}
+    reply = await finish(client, "probe_document", **asked)
+    for found, (name, clause) in zip(reply["maps"], clauses.items(), strict=True):
+        [cell] = (cell for cell in found["files"] if cell["verdict"] == "found")
+        assert cell["path"].endswith(name) and clause in cell["passage"]["text"]
+        assert found["totals"]["found"] == 1 and clause in found["peaks"][0]["text"]
+
+
+async def test_matches_come_in_pages_that_hold_each_line_once(client, folder):
+    for n in range(30):
+        write(folder / "herons" / f"{n:02}.txt", f"heron {n}\nno bird\nheron {n} again\n")
+    asked, places, files = {"paths": ["herons"], "pattern": "HERON"}, [], set()
+    while len(places) < 60:
+        reply = await call(client, "find_text", **asked, offset=len(places))
+        assert (reply["total"], reply["total_files"]) == (60, 30)
+        assert ruler.count(json.dumps(reply)) <= 1800
+        places += [(match["path"], match["start_line"]) for match in reply["matches"]]
+        files.update(file["path"] for file in reply["files"])
+        assert (f"offset={len(places)}." in reply.get("note", "")) == (len(places) < 60)
+    assert places == [(path, line) for path in sorted(files) for line in (1, 3)]
+    assert "missing )" in await refusal(client, "find_text", paths=["."], pattern="(", regex=True)
