@@ -18,12 +18,12 @@ from periscope.search.searching import findings_for, keys
 from periscope.search.tasks import Task
 from periscope.search.tasks.choose import Choose
 from periscope.search.tasks.locate import Locate
-from periscope.search.tasks.map import MOST_PEAKS, Map
+from periscope.search.tasks.map import Map
 from periscope.search.tasks.rank import Rank
 from periscope.search.verdict import Ruling
 
-PEAKS = 10  # of a map, unless the judge is for more chunks
-_CHOICE = 5  # passages
+PEAKS = 5  # passages shown for a choice, or for a map unless more places answer
+_MOST_PEAKS = 100  # each costs a close look
 _MORE_PEAKS = "More places may answer than a map has peaks: use locate_evidence with a high top_k."
 
 
@@ -61,7 +61,7 @@ async def rank(call: Call, query: str, top_k: int, also: tuple[str, ...]) -> Ran
 
 async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) -> Maps:
     """An evidence map for each question."""
-    task = Map(PEAKS, options)
+    task = Map(PEAKS, options, most=_MOST_PEAKS)
 
     def one(question: str, found: Findings, key: bytes) -> EvidenceMap:
         cells, (ruling, peaks) = found.cells(call.corpus), _ruled(call, found)
@@ -75,7 +75,7 @@ async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) 
             cells=cells,
             scores=tuple(found.direct) if options and call.judges_options else (),
             missing=tuple(found.facts.missing),
-            note=_MORE_PEAKS if len(peaks) >= MOST_PEAKS else ruling.note,
+            note=_MORE_PEAKS if len(peaks) >= _MOST_PEAKS else ruling.note,
         )
 
     def result(findings: Sequence[Findings]) -> Maps:
@@ -102,7 +102,7 @@ async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
     def so_far(findings: Sequence[Findings]) -> Choice:
         return Choice(passages=_ruled(call, findings[0])[1], **account(call, findings, ""))
 
-    [found] = await _search(call, [text], Choose(_CHOICE, options, one_read=one_read), so_far)
+    [found] = await _search(call, [text], Choose(PEAKS, options, one_read=one_read), so_far)
     call.watch.best = lambda: so_far([found])
     call.watch.report("choosing")
     doubt = "The local model is not confident: decide from the passages."

@@ -111,7 +111,7 @@ class Pattern:
         import regex
 
         try:
-            return regex.compile(self._text, regex.NOFLAG if self._match_case else regex.I)
+            return regex.compile(self._text, 0 if self._match_case else regex.I)
         except regex.error as error:
             raise _refusal(str(error)) from error
 

@@ -35,7 +35,7 @@ _NAMED = re.compile(
     r"((?:user|username|host|email|_id|Id)(?:=|\": ?)|(?:nvalid|for) user |[?&]\w++=)"
     r'(?:"[^"]*+"|[\w.@+-]++)'
 )
-_VALUES = re.compile(r"-?0(?:[-+.,:/_ ]++(?:0|[a-f]{4,}\b))*+(?: [KMGT]i?B\b)?")
+_VALUES = re.compile(r"(?:\b[a-f]{8}(?=-))?-?0(?:[-+.,:/_ ]++0|-[a-f]{4,}\b)*+(?: [KMGT]i?B\b)?")
 _TOKEN = re.compile(r"^\s|[\w/][\w./@%-]*+|\S")
 _WORD = re.compile(r"[^\W\d_]++")
 

@@ -21,8 +21,8 @@ from periscope.search.profile import Profile, weighted_sum
 from periscope.search.state import Span, State
 from periscope.search.vectors import Vectors
 
-# Prices, not fits: five sentences are most of a cell's time, and more of them gained nothing.
-_CHUNKS, _SENTENCES = 8, 5
+_SENTENCES = 5  # they are most of a cell's time, and more of them gained nothing
+_CHUNKS = 2 * _SENTENCES
 _AS_TUNED = "Based on the text above: {} Yes or no?"  # as in flan-t5's own training
 
 

@@ -16,6 +16,7 @@ from periscope.search.state import State
 from periscope.search.terms import Term
 from periscope.search.vectors import Vectors
 
+SHORTLIST = 12  # leads looked at closely; more changed nothing
 CLOSE_CUES = "zoom", "meaning", "sentence", "standout", "match", "whole"
 _COMMENT = re.compile(
     r"^(?:[ \t]*(?://|#(?![\w\[])|/?\*|--)|(?:import|use|using|#include) ).*", re.M

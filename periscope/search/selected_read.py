@@ -15,9 +15,9 @@ from periscope.search import terms, verdict
 from periscope.search.context import Context
 from periscope.search.findings import Findings
 from periscope.search.language import is_english
+from periscope.search.leads import SHORTLIST
 from periscope.search.prober import Logprobs, Prober, each
 from periscope.search.profile import Profile, profile_of
-from periscope.search.tasks.locate import SHORTLIST
 
 _SINGLE_READ = 32_000  # tokens up to which one read of it all is cheaper and better than probing
 _LEAST_READ = 2000  # tokens

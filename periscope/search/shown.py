@@ -8,7 +8,7 @@ from periscope.documents.passage import LONGEST, Passage
 from periscope.documents.repeats import repeats
 from periscope.search import verdict
 from periscope.search.findings import Hit
-from periscope.search.leads import Lead
+from periscope.search.leads import SHORTLIST, Lead
 from periscope.search.order import promise
 from periscope.search.passages import tightened
 from periscope.search.state import State
@@ -16,7 +16,6 @@ from periscope.search.state import State
 # Bytes of a third passage and of later ones, unless the judge is for them. Less lost evidence.
 _THIRD = LONGEST // 2
 _LATER = _THIRD // 2
-_SEVERAL = 10  # passages, which hold nine in ten of a contract's clauses on one subject
 
 
 @dataclass
@@ -68,9 +67,9 @@ def is_weak(state: State, lead: Lead, gap: float, before: int) -> bool:
 def _is_nothing(state: State, lead: Lead, best: Lead, gap: float, before: int) -> bool:
     """Far below the best lead, with less of the question, and no sign of saying it in other words.
 
-    Past the first several, a lead has to be close to the best, or likely evidence by itself.
+    Past the first dozen, a lead has to be close to the best, or likely evidence by itself.
     """
-    profile, is_late = state.profile, before >= _SEVERAL
+    profile, is_late = state.profile, before >= SHORTLIST
     if gap <= (profile.brief if is_late else profile.nothing) or lead.cues["judge"] >= 0:
         return False
     if best.cues["trouble"] >= 1:  # every fault in a log was asked for

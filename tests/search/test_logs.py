@@ -46,7 +46,9 @@ def locate(folder, lines, question, engine=None, name="a.log", **options):
 def test_each_kind_is_one_chunk_with_its_count_and_its_first_and_last_line(tmp_path, seed):
     lines, kinds = log(seed)
     with with_engine(FakeCrossEncoder()) as periscope:
-        result = periscope.probe_document(write(tmp_path / "a.log", "\n".join(lines)), ["Why?"])
+        result = periscope.probe_document(
+            write(tmp_path / "a.log", "\n".join(lines)), ["Which disk?"]
+        )
     passages = map(result.maps[0].cells.passage, range(result.maps[0].chunks))
     assert [(x.start_line, x.count, x.last_line) for x in passages] == [
         (kinds.index(kind) + 1, kinds.count(kind), len(kinds) - kinds[::-1].index(kind))

@@ -93,7 +93,7 @@ async def test_each_question_gets_a_map_that_is_a_resource(client):
     )
     first, second = result.structured_content["maps"]
     assert (first["verdict"], second["verdict"]) == ("found", "absent")
-    assert first["peaks"][0]["location"] == "Wildlife" and "text" not in first["peaks"][0]
+    assert first["peaks"][0]["location"] == "Wildlife" and "puffins" in first["peaks"][0]["text"]
     link = next(part for part in result.content if isinstance(part, types.ResourceLink))
     assert first["map_id"] in str(link.uri)
     assert (await client.read_resource(link.uri)).contents

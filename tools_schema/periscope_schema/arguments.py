@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 Paths = Annotated[list[str], Field(description="Files, folders or globs; !glob excludes")]
 Effort = Annotated[
     Literal["auto", "full", "paper"],
-    Field(description="auto: likely places first. full: all the text. paper: slow baseline"),
+    Field(description="auto: likely places. full: all the text. paper: slow baseline"),
 ]
 Also = Annotated[
     list[str],
@@ -16,7 +16,7 @@ Also = Annotated[
 TopK = Annotated[int, Field(ge=1, le=1000)]
 MaxTokens = Annotated[int, Field(ge=200, description="Reply budget")]
 WaitSeconds = Annotated[float, Field(ge=0, le=3600, description="Then a partial reply")]
-Offset = Annotated[int, Field(ge=0, description="For the next page, as the note says")]
+Offset = Annotated[int, Field(ge=0, description="For the next page")]
 
 MAX_TOKENS = 1800
 WAIT_SECONDS = 45  # clients commonly give up at 60

@@ -21,10 +21,12 @@ class Tool:
     reply: type[replies.Reply]
 
     def input_schema(self) -> dict[str, Any]:
-        """The arguments' JSON Schema, without the titles that only repeat their names."""
+        """The arguments' JSON Schema, less titles and minimums of 0, which only take up room."""
         schema = self.arguments.model_json_schema()
         for part in (schema, *schema["properties"].values()):
             part.pop("title", None)
+            if part.get("minimum") == 0:
+                del part["minimum"]
         return schema
 
 
@@ -42,8 +44,7 @@ _TOOLS = (
         "verdict: found, absent (all was read) or undetermined (passages are leads; follow the "
         "note). `via`: an earlier passage refers to this one. `cut`: it goes on; use "
         "read_passage. `missing`: the question's words that occur nowhere. With coverage under 1, "
-        "other passages may exist. Check the passages yourself. If status is partial, make the "
-        "same call again.",
+        "other passages may exist. Check the passages yourself. If status is partial, call again.",
         arguments.LocateEvidence,
         replies.Evidence,
     ),

@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from periscope.documents import severity
-from periscope.documents.document import Document
 from periscope.documents.matching import Pattern
 from periscope.search import asking, terms
 from periscope.search.mentions import Mentions
@@ -21,8 +20,6 @@ _TROUBLE = frozenset(
 )
 _SUCCESS = frozenset(terms.terms("succeed success successful successfully"))
 _EVERY = re.compile(r"\b(?:all|each|every|distinct|different|kinds|sorts|types|list)\b", re.I)
-_ALIKE = 0.75  # of two entries' words: with so many in common, they are about one fault
-_FAULTS = 200  # the commonest, which are compared with each other
 
 
 def by_entries(mentions: Mentions) -> dict[str, Signal]:
@@ -39,7 +36,7 @@ def by_entries(mentions: Mentions) -> dict[str, Signal]:
             continue
         own = slice(first, first + len(document.bounds))
         if asked := _about_trouble(mentions):
-            trouble[own] = asked * _gravity(document)
+            trouble[own] = asked * severity.of_chunks(document)
         for pattern in map(Pattern.of_value, numbers):
             value[own] += [any(pattern.matches(text)) / len(numbers) for text in document.chunks()]
     return {"trouble": trouble, "value": value}
@@ -53,20 +50,3 @@ def _about_trouble(mentions: Mentions) -> float:
     if len(own) > 1 or _EVERY.search(mentions.question):
         return 1
     return 1 / len(own.union(term for term in asked if len(mentions.places[term]))) ** 2
-
-
-def _gravity(log: Document) -> Signal:
-    """More for a frequent fault; less for one that is like a commoner; none inside a trace."""
-    starts = log.bounds[:, 0].tolist()
-    opens = [all(part.start == start for part in log.outline.around(start)) for start in starts]
-    counts = np.array([(log.repeats_at(start) or [1])[0] for start in starts])
-    gravity = np.array([*map(severity.of_entry, log.chunks())], np.float32) * opens
-    faults: list[set[bytes]] = []
-    for chunk in np.argsort(-counts, kind="stable").tolist():
-        if gravity[chunk] and len(faults) < _FAULTS:
-            words = set(terms.content_words(log.chunk(chunk)))
-            if any(len(words & other) > _ALIKE * len(words | other) for other in faults):
-                gravity[chunk] /= 2
-            else:
-                faults.append(words)
-    return np.asarray(gravity * (2 - counts ** (-1 / 2) / 2), np.float32)

@@ -8,11 +8,11 @@ import numpy as np
 
 from periscope.engines.protocol import Report
 from periscope.search import asking, terms
+from periscope.search.leads import SHORTLIST
 from periscope.search.mentions import Mentions
 from periscope.search.profile import weighted_sum
 from periscope.search.scouts import Free, entries, nearby, symbols
 from periscope.search.state import Signal, State
-from periscope.search.tasks.locate import SHORTLIST
 
 
 class Words(Free):

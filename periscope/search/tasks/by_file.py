@@ -7,12 +7,13 @@ import numpy as np
 from periscope.search import blind_spots, loop, verdict
 from periscope.search.confirming import confirm
 from periscope.search.findings import Findings, Hit, tabulate
+from periscope.search.leads import SHORTLIST
 from periscope.search.passages import tightened
 from periscope.search.plan import Plan
 from periscope.search.prober import Prober, each
 from periscope.search.profile import profile_of
 from periscope.search.state import Mask, State
-from periscope.search.tasks.locate import SHORTLIST, Locate, Readout
+from periscope.search.tasks.locate import Locate, Readout
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,12 @@ import numpy as np
 from periscope.method.readouts import Scores, locate
 from periscope.search import shown, verdict
 from periscope.search.findings import Findings, Hit
-from periscope.search.leads import Lead
+from periscope.search.leads import SHORTLIST, Lead
 from periscope.search.order import ordered, promise
 from periscope.search.state import Mask, State
 
 Readout = Literal["locate", "rank", "select", "map"]
 
-SHORTLIST = 12  # leads looked at closely; more changed nothing
 FEW = 3  # chunks that any one cue, document or option puts forward against all the rest
 
 

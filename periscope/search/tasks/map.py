@@ -8,14 +8,14 @@ from periscope.search.findings import Findings, Hit, direct, tabulate
 from periscope.search.state import State
 from periscope.search.tasks.locate import Locate, Readout
 
-MOST_PEAKS = 100  # each costs a close look
-
 
 @dataclass(frozen=True)
 class Map(Locate):
     """Its states have their grid laid before the search, so that a partial map can be drawn."""
 
     readout: Readout = "map"
+    most: int = 0
+    """How many peaks it may have where more than `count` places answer."""
 
     def shortlist(self, state: State) -> list[int]:
         """For as many peaks as there is evidence."""
@@ -37,4 +37,5 @@ class Map(Locate):
         """To the chunks that the judge is for, and those that look nearly as good."""
         scores, approved = state.first_look(), (state.alone > 0).any(axis=1)
         count = np.sum(scores >= scores[approved].min(initial=np.inf) - state.profile.brief)
-        return Locate(int(np.clip(count, self.count, MOST_PEAKS)))
+        least = self.count * (2 if state.profile.small else 1)  # which approves of too few
+        return Locate(max(min(int(count), self.most), least))
