@@ -26,13 +26,15 @@ _VALUE = re.compile(
     | \[(?!(?i:info|debug|warn|error))[^][]++\](?=\ +(?:[A-Z]{{4,5}}\ +)?\w++\.\w++\.\w)  # a thread
     | (?<![\w.-])(?=[\w-]{{,63}}0)[\w-]++(?:\.[^\W\d][\w-]*+){{2,}}    # a numbered host
     | (?<![^\W_])[^\W_0]*+0[^\W_]++ | \b[A-Z]{{1,4}}-0               # an id, or a number's unit
+    | (?<![\w.+-])[\w.+-]++@[\w.-]++                                 # someone's address
     | (?<=0\ )"[^"]*+"\ "[^"]*+"                                     # a referrer and a browser
     | (?<=\ for\ )[\w.@-]++(?=\ from\ 0)                             # who logs in
     """,
     re.VERBOSE,
 )
 _NAMED = re.compile(
-    r"((?:user|username|host|email|_id|Id)(?:=|\": ?)|(?:nvalid|for) user |[?&]\w++=)"
+    r"((?:user|username|customer|tenant|account|client|host|node|pod|email|_id|Id|ID)(?:=|\": ?)"
+    r"|(?:nvalid|for) user |[?&]\w++=)"
     r'(?:"[^"]*+"|[\w.@+-]++)'
 )
 _VALUES = re.compile(r"(?:\b[a-f]{8}(?=-))?-?0(?:[-+.,:/_ ]++0|-[a-f]{4,}\b)*+(?: [KMGT]i?B\b)?")

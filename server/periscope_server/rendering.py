@@ -79,7 +79,7 @@ def _missing(words: list[str] | None) -> Iterator[str]:
 
 def _cells(found: replies.Map) -> Iterator[str]:
     totals = ", ".join(f"{count:,} {verdict}" for verdict, count in (found.totals or {}).items())
-    yield f"of all the files: {totals}"
+    yield f"of all the files read: {totals}"
     for cell in found.files or ():
         at = cell.passage
         yield _details(f"{cell.verdict}: {place(at)} score {at.score:.1f}", at)
