@@ -39,14 +39,15 @@ def write_document(folder: Path, name: str, text: str) -> str:
     return f"docs/{name}"
 
 
-def _table(name: str) -> list[list[str]]:
+def table(name: str) -> list[list[str]]:
+    """The rows of one of the tab-separated files beside this one."""
     lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
     return [line.split("\t") for line in lines]
 
 
 def paraphrases(novels: list[Path], folder: Path, characters: int) -> Path:
     """Sentences that share no content word with their questions, each inside a paragraph."""
-    pairs, lines = _table("paraphrases.tsv"), list[dict[str, Any]]()
+    pairs, lines = table("paraphrases.tsv"), list[dict[str, Any]]()
     for held_out, part in enumerate((pairs[:_TUNING_PARAPHRASES], pairs[_TUNING_PARAPHRASES:])):
         chance, start = random.Random(held_out), 200_000 + held_out * 2 * _LONG
         for number, (question, sentence) in enumerate(part):
@@ -78,7 +79,7 @@ def unanswerable(reports: Path, folder: Path) -> Path:
     lines = (
         {"id": question, "task": "locate", "doc": str(by_name[name].path), "question": question}
         | {"gold": [], "held_out": by_name[name].held_out}
-        for name, question in _table("unanswerable.tsv")
+        for name, question in table("unanswerable.tsv")
     )
     return write_cases(folder, lines)
 
@@ -116,7 +117,7 @@ def by_question(source: Path, folder: Path) -> Path:
 
 def with_also(source: Path, folder: Path) -> Path:
     """A set's cases with `also`, which a model wrote from the questions alone."""
-    also = {name: phrases for name, *phrases in _table("also.tsv")}
+    also = {name: phrases for name, *phrases in table("also.tsv")}
     found = (case for case in cases.load(source) if case.fields["id"] in also)
     return write_cases(folder, (_moved(x) | {"also": also[x.fields["id"]]} for x in found))
 
@@ -132,7 +133,7 @@ def two_steps(source: Path, folder: Path) -> Path:
     lines = (
         {"id": question, "task": "cover", "doc": str((source / "docs" / name).resolve())}
         | {"question": question, "groups": [*map(place, places)], "held_out": held_out[name]}
-        for of, name, question, *places in _table("two_steps.tsv")
+        for of, name, question, *places in table("two_steps.tsv")
         if of == source.name
     )
     return write_cases(folder, lines)

@@ -18,7 +18,10 @@ Every reply has the same content twice, as structured data and as text. A field 
 left out. To fit `max_tokens`, passages are shortened around their best sentence, the lowest ranked
 most; if entries must go too, the note says so. [Long calls](server.md#long-calls) explains
 `wait_seconds`, and [the method](method.md) explains `effort` and the verdicts."""
-_PARTS = (replies.Passage, replies.RankedDocument, replies.Map, replies.Skipped, replies.Cost)
+_PARTS = (
+    *(replies.Passage, replies.RankedDocument, replies.Map, replies.Cell),
+    *(replies.FileCount, replies.Skipped, replies.Cost),
+)
 
 
 def _type(schema: dict[str, Any]) -> str:
@@ -50,7 +53,7 @@ def _lines() -> Iterator[str]:
         yield from _table("Takes", tool.arguments)
         judged = issubclass(tool.reply, replies.Judged)
         yield from _table("Returns", tool.reply, replies.Judged if judged else replies.Part)
-    yield "\n## In every reply but read_passage's"
+    yield "\n## In the reply of every tool that uses a model"
     yield from _table("Field", replies.Judged)
     yield "\n## Parts of replies\n\nA Peak is a Passage without `text`."
     for part in _PARTS:
