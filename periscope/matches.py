@@ -175,4 +175,4 @@ def _note(
         return "Nothing in what was read, but see what was skipped."
     if any(section.ocr for source in sources for section in source.document.sections):
         return "No line matches, but some text was recognised in pictures, and may be misspelt."
-    return "No line matches. For the same thing in other words, use locate_evidence."
+    return "All the text was searched: these words are absent, though it may be said in others."

@@ -20,9 +20,10 @@ from periscope.search.searching import findings_for, keys
 from periscope.search.tasks.by_file import ByFile
 from periscope.watch import Watch
 
-_UNDETERMINED = (
-    "`undetermined` is not `absent`: the passage is that file's nearest, so read it. If it is "
-    "about something else, the file probably lacks this; locate_evidence or find_text can check."
+_CHECK = (
+    "Each file's likeliest sentences were judged, whatever the coverage. Read the quotes: `found` "
+    "can be wrong, and `undetermined` can be the very clause. A quote about something else means "
+    "that the file probably lacks it, which find_text can check."
 )
 
 
@@ -73,7 +74,7 @@ def _table(
     read = lengths[: len(rows)] @ [[found.facts.coverage for found in row] for row in rows]
     facts = verdict.Facts(float(read.min() / lengths.sum()), changed=changed)
     notes = [answers.on_options(call, task.options)]
-    notes += [_UNDETERMINED] * any(found.totals["undetermined"] for found in maps)
+    notes += [_CHECK] if task.reader else []
     account = answers.account(call, [Findings([], facts)], " ".join(notes))
     if task.reader and task.reader is not call.judge:
         account["model"] += f" + {task.reader.card.name}"

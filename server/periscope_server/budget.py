@@ -41,6 +41,8 @@ def fit(tool: Tool, result: Result, max_tokens: int, offset: int = 0) -> replies
     if isinstance(result, Matches):
         brief = replace(result, skipped=summarise(result.skipped, _LISTED_SKIPS))
         return pages.of_matches(brief, offset, max_tokens, too_big)
+    if isinstance(result, Maps) and result.status == "partial":  # or each poll repeats the cells
+        result = replace(result, maps=tuple(replace(found, files=()) for found in result.maps))
     if isinstance(result, Maps) and result.maps and result.maps[0].files:
         table = replace(result, skipped=summarise(result.skipped, _LISTED_SKIPS))
         return pages.of_table(table, offset, max_tokens, too_big)

@@ -20,7 +20,7 @@ def largest(limit: int, too_big: Callable[[int], bool]) -> int:
 
 
 def of_matches(result: Matches, offset: int, max_tokens: int, too_big: TooBig) -> replies.Reply:
-    """The counts may take half of it, as a file or a value costs far less than a match."""
+    """The counts come first, as a file or a value costs far less than a match."""
     most = max_tokens // _LEAST_TOKENS
     matches, values = result.matches[offset : offset + most], [*result.values.items()]
     lengths = {"matches": len(result.matches), "files": len(result.files), "values": len(values)}
@@ -38,10 +38,10 @@ def of_matches(result: Matches, offset: int, max_tokens: int, too_big: TooBig) -
         note = f"{result.note} {more}".strip()
         return replies.Matches.model_validate(vars(result) | lists | {"note": note})
 
-    counts = min(max(len(result.files), len(values)), 2 * most)
+    counts = min(max(len(result.files), len(values)), 3 * most)
     if len(matches) < most and not too_big(whole := page(counts, len(matches))):
         return whole
-    counts = max(largest(counts, lambda n: too_big(page(n, 0), 1 / 2)), 1)
+    counts = max(largest(counts, lambda n: too_big(page(n, 0), 3 / 4)), 1)
     return page(counts, max(largest(len(matches), lambda n: too_big(page(counts, n))), 1))
 
 

@@ -46,7 +46,10 @@ def _body(reply: replies.Reply) -> Iterator[str]:
                 yield from _missing(found.missing)
                 if found.scores:
                     yield f"option scores: {', '.join(map(str, found.scores))}"
-                yield from _cells(found) if found.files else _numbered(found.peaks)
+                if found.totals:
+                    totals = (f"{count:,} {verdict}" for verdict, count in found.totals.items())
+                    yield f"of the files read: {', '.join(totals)}"
+                yield from map(_cell, found.files) if found.files else _numbered(found.peaks)
                 if found.note:
                     yield f"Note on this question: {found.note}"
         case replies.Matches() if reply.total is None:
@@ -77,12 +80,9 @@ def _missing(words: list[str] | None) -> Iterator[str]:
         yield f"nowhere in the text: {', '.join(words)}"
 
 
-def _cells(found: replies.Map) -> Iterator[str]:
-    totals = ", ".join(f"{count:,} {verdict}" for verdict, count in (found.totals or {}).items())
-    yield f"of all the files read: {totals}"
-    for cell in found.files or ():
-        at = cell.passage
-        yield _details(f"{cell.verdict}: {place(at)} score {at.score:.1f}", at)
+def _cell(cell: replies.Cell) -> str:
+    at = cell.passage
+    return _details(f"{cell.verdict}: {place(at)} score {at.score:.1f}", at)
 
 
 def _numbered(peaks: Sequence[replies.Peak]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -96,3 +97,9 @@ def test_no_cell_of_the_csv_is_a_formula(tmp_path, start):
     head, row, unread = csv.reader(io.StringIO(table.as_csv(probe(tmp_path))))
     assert head[1] == QUESTIONS[0] and row[1:3] == ["found", "line 1"] and unread[1] == "not read"
     assert row[3].startswith(f"'{start.strip()}HYPERLINK") and "\n" not in row[3]
+
+
+def test_a_poll_has_the_totals_so_far_but_not_the_cells_again(folder):
+    result = replace(probe(folder), status="partial")
+    found = structured(fit(TOOLS["probe_document"], result, 1800))["maps"][0]
+    assert found["totals"]["found"] == 2 and "files" not in found
