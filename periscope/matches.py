@@ -72,6 +72,8 @@ class _Found:
         if (low, high) == (start, end):
             passage = replace(passage, cut="")
         passage = passage.shortened(_LONGEST)
+        around = (own for own in passage.context.split("\n") if own not in passage.text)
+        passage = replace(passage, context="\n".join(around))  # a signature is not under itself
         return replace(passage, count=total, last_line=last + 1) if total > 1 else passage
 
 

@@ -9,7 +9,7 @@ from periscope_schema import replies
 
 def render(reply: replies.Reply) -> str:
     """The whole reply."""
-    lines = list(_body(reply))
+    lines = ["Not finished. So far:"] * (reply.status == "partial") + [*_body(reply)]
     if isinstance(reply, replies.Judged | replies.Matches):
         lines += [f"Skipped {item.path}: {item.reason}" for item in reply.skipped]
     if isinstance(reply, replies.Judged):

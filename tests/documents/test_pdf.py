@@ -238,3 +238,18 @@ def test_scans_drawn_text_and_figures_are_named_and_a_letterhead_once(root, read
 
     gaps = [gap.split(";")[0] for gap in read(drawn(root / "a.pdf", draw)).gaps]
     assert gaps == ["page 1 has pictures", "pages 3-4 have no text layer"]
+
+
+def test_a_paragraph_that_opens_in_larger_type_is_no_heading(root, read):
+    opening = (
+        "Ferry Program We ended the making of the ferry in the autumn and will hand it over in"
+    )
+
+    def draw(canvas):
+        lines = [*textwrap.wrap(FIRST * 3, 95), "", opening, "2023. That changed nothing."]
+        for number, line in enumerate(lines):
+            canvas.setFont("Helvetica", 12 if line == opening else 10)
+            canvas.drawString(40, 800 - 13 * number, line)
+
+    drawn(root / "a.pdf", draw)
+    assert f"{opening}\n2023." in read(root / "a.pdf").text

@@ -77,10 +77,10 @@ _TOOLS = (
     Tool(
         "probe_document",
         "Several questions in one pass, as for a checklist: for each a verdict, the best passage "
-        "and every other place of its evidence. For which files have or lack something, or a fact "
-        'from each file, set by_file=true and effort="auto": every file gets a verdict and a short '
-        "quote (about 150 tokens a cell: raise max_tokens). Ask one yes/no or fact question for "
-        "each thing, and check the quotes: the verdicts are a small model's.",
+        "and every other place of its evidence. Slow on long text. For which files have or lack "
+        'something, or a fact from each file, set by_file=true and effort="auto": every file gets '
+        "a verdict and a short quote (about 150 tokens a cell: raise max_tokens). Ask one yes/no "
+        "or fact question for each thing, and check the quotes: the verdicts are a small model's.",
         arguments.ProbeDocument,
         replies.Maps,
     ),

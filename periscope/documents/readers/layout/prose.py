@@ -14,6 +14,7 @@ _WIDEST_STEP = 2.5  # ems; double spacing is 2.3
 _LARGER = 1.15  # times the body's size, for a heading
 _HEADING = 150  # characters
 _CELL_GAP = 2  # ems
+_RUNS_ON = re.compile(r".{80,} [a-z]+")  # a whole line that stops at a word in lower case
 _WORD = re.compile(r"[^\W\d]{2}")
 
 
@@ -59,6 +60,7 @@ def _goes_on(above: Line, line: Line, body: Body, *, is_near: bool) -> bool:
     if above[-1].text.endswith("\ufffe"):  # in the middle of a word
         return True
     is_mid_sentence = line[0].text[0].isalpha() and not line[0].text[0].isupper()
+    is_mid_sentence |= bool(_RUNS_ON.fullmatch(above[-1].text))
     return is_near and (is_mid_sentence or _emphasis(line, body) == _emphasis(above, body))
 
 
