@@ -36,7 +36,7 @@ def _git(clone: Path, *arguments: str) -> str:
 
 def _commits(clone: Path, revision: str, files: dict[str, str]) -> Iterator[dict[str, Any]]:
     """Small commits that change source, each with those of its lines that still stand."""
-    standing = defaultdict(list)
+    standing: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for there in filter(_SOURCE.fullmatch, files):
         blame = _git(clone, "blame", "-ls", "--root", revision, "--", there)
         commits = enumerate((line[:40] for line in blame.split("\n")[:-1]), 1)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, count, pairwise
-from typing import overload
+from typing import NamedTuple, overload
 
 import numpy as np
 
@@ -19,8 +19,16 @@ from periscope.documents.sources import Skipped, Source
 from periscope.results import FileCount, Matches
 
 _LONGEST = 400  # bytes of a match's text
+_VALUE = 200  # characters by which values are told apart
 _FEW = 3  # so few repeats are each shown
 _NAMED = 3  # places that a note names
+
+
+class _Shown(NamedTuple):
+    lines: Numbers
+    totals: Numbers
+    """How many lines each stands for."""
+    last_lines: Numbers
 
 
 @dataclass(frozen=True)
@@ -34,23 +42,23 @@ class _Found:
     """For a line of converted text, its first match, which may run on into the next."""
 
     @cached_property
-    def shown(self) -> tuple[Numbers, Numbers, Numbers]:
-        """The first of each kind of line, how many it stands for, and the last of them."""
+    def shown(self) -> _Shown:
+        """The first line of each kind, or all of them where they are few."""
         lines, document = self.lines, self.source.document
         if len(lines) <= _FEW or document.form == "code":  # where each call is a place of its own
-            return lines, np.ones(len(lines), np.intp), lines
+            return _Shown(lines, np.ones(len(lines), np.intp), lines)
         if document.form == "log":
             kinds = logs.line_kinds(document).of_line[lines]
         else:
             known: dict[str, int] = {}
             kinds = np.fromiter(map(known.setdefault, self.texts(), count()), np.intp)
         counts = np.bincount(kinds)
-        firsts, lasts = np.empty((2, len(counts)), np.intp)
-        firsts[kinds[::-1]], lasts[kinds] = lines[::-1], lines
-        kept = (counts <= _FEW)[kinds]
-        kept[lines.searchsorted(firsts[counts > 0])] = True
-        counts[counts <= _FEW] = 1
-        return lines[kept], counts[kinds[kept]], lasts[kinds[kept]]
+        firsts, lasts = np.full_like(counts, lines[-1]), np.zeros_like(counts)
+        np.minimum.at(firsts, kinds, lines)
+        np.maximum.at(lasts, kinds, lines)
+        is_folded = counts > _FEW
+        kept = ~is_folded[kinds] | (firsts[kinds] == lines)
+        return _Shown(lines[kept], np.where(is_folded, counts, 1)[kinds[kept]], lasts[kinds[kept]])
 
     def texts(self) -> Iterator[str]:
         """Of the lines."""
@@ -67,6 +75,7 @@ class _Found:
             end = len(text)
         if line not in self.spans:
             focus += next((match.start() for match in self.pattern.matches(text[start:end])), 0)
+        focus = end - len(text[focus:end].lstrip()) if text[focus:end].strip() else focus
         low, high = max(start, focus - 2 * _LONGEST), min(end, focus + 2 * _LONGEST)
         passage = Passage.at(self.source, low, high, focus=focus)
         if (low, high) == (start, end):
@@ -82,7 +91,7 @@ class _Passages(Sequence[Passage]):
 
     def __init__(self, files: Sequence[_Found]) -> None:
         self._files = files
-        self._before = [0, *accumulate(len(file.shown[0]) for file in files)]
+        self._before = [0, *accumulate(len(file.shown.lines) for file in files)]
         self._numbers = range(self._before[-1])
 
     def __len__(self) -> int:
@@ -125,9 +134,11 @@ def find(
         total_files=len(files),
         files=tuple(sorted(counts, key=lambda each: -each.count)),
         matches=_Passages(files),
-        values=_values(files, pattern, check) if pattern.group else {},
+        values=_values(files, pattern, check) if pattern.groups else {},
         skipped=tuple(skipped),
-        note=_note(bool(files), nearly, sources, skipped),
+        note=_note(nearly, sources, skipped)
+        if nearly or not files
+        else _on_repeats(files, pattern),
     )
 
 
@@ -154,25 +165,33 @@ def _typeset(document: Document, pattern: Pattern) -> dict[int, tuple[int, int]]
 
 
 def _values(files: Sequence[_Found], pattern: Pattern, check: Callable[[], None]) -> dict[str, int]:
-    """For each text that the named group matched, in how many lines; the commonest first."""
+    """For each text that the named groups matched, in how many lines; the commonest first."""
     values = Counter[str]()
     for line in (line for file in files for line in file.texts()):
         check()
-        values.update([*{match[pattern.group]: 1 for match in pattern.matches(line)}])
+        own = (filter(None, map(match.group, pattern.groups)) for match in pattern.matches(line))
+        values.update([*dict.fromkeys(_short(" | ".join(texts)) for texts in own)])
     return {value: lines for value, lines in values.most_common() if value}
 
 
-def _note(
-    any_match: bool, nearly: Sequence[str], sources: Sequence[Source], skipped: Sequence[Skipped]
-) -> str:
+def _short(value: str) -> str:
+    return f"{value[:_VALUE]}…" if len(value) > _VALUE else value
+
+
+def _on_repeats(files: Sequence[_Found], pattern: Pattern) -> str:
+    own = (file for file in files if file.source.document.form == "log")
+    if pattern.groups or all(len(file.shown.lines) == len(file.lines) for file in own):
+        return ""
+    return "Lines that are shown once differ in numbers and names: a named group lists those."
+
+
+def _note(nearly: Sequence[str], sources: Sequence[Source], skipped: Sequence[Skipped]) -> str:
     if nearly:
         more = f" and {len(nearly) - _NAMED:,} more" if nearly[_NAMED:] else ""
         return (
             "Not counted, as it runs over a line break or differs in spacing or quotation marks: "
             f"{', '.join(nearly[:_NAMED])}{more}."
         )
-    if any_match:
-        return ""
     if any(item.unreadable for item in skipped):
         return "Nothing in what was read, but see what was skipped."
     if any(section.ocr for source in sources for section in source.document.sections):

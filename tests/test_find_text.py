@@ -54,7 +54,9 @@ def test_a_regular_expression_is_counted_as_grep_counts_it(periscope, match_case
     assert found.total == grep(text, pattern, "-E" if match_case else "-Ei")
 
 
-@pytest.mark.parametrize("pattern", ["heron", "e", "d\\s+the", "^$", "^The.*dawn\\.$", "é\\b"])
+@pytest.mark.parametrize(
+    "pattern", ["heron", "e", "d\\s+the", "^$", "^\\s*$", "^[^#]*$", "^The.*dawn\\.$", "é\\b"]
+)
 def test_counts_and_lines_hold_across_blocks_and_files(periscope, tmp_path, monkeypatch, pattern):
     monkeypatch.setattr(lines, "_BLOCK", 900)
     own = {n: "\n\n".join(paragraphs(n, seed=n)).replace("lane", "café") for n in range(1, 12)}
@@ -115,6 +117,11 @@ def test_a_log_is_folded_by_kind_and_a_named_group_counts_each_value(periscope, 
     assert [*found.values.items()] == [(x, hosts.count(x)) for x in ("10.0.0.1", "10.0.0.2")]
 
 
+def test_several_named_groups_are_counted_together(periscope):
+    found = periscope.find_text(Text("a=1\na=2\na=1"), r"(?P<k>\w)=(?P<v>\d)", regex=True)
+    assert found.values == {"a | 1": 2, "a | 2": 1}
+
+
 def test_no_match_is_no_proof_beside_a_file_that_was_not_read(periscope, tmp_path):
     write(tmp_path / "a.txt", "some text")
     write(tmp_path / "b.pdf", "%PDF-1.4 and nothing more")
@@ -140,3 +147,9 @@ def test_one_that_needs_backtracking_for_other_alphabets_is_refused(periscope, m
     monkeypatch.setattr("periscope.documents.matching._SECONDS", 0.05)
     with pytest.raises(InputError, match="too long"):
         periscope.find_text(Text("é" * 200 + "!"), r"(\w|\w\w)+(\w|é)+$", regex=True)
+
+
+def test_a_long_value_is_cut_and_a_match_may_open_with_a_space(periscope):
+    text = Text("word " * 500 + "NEEDLE" + " word" * 500)
+    found = periscope.find_text(text, " (?P<rest>needle.*)", regex=True)
+    assert "NEEDLE" in found.matches[0].text and [*map(len, found.values)] == [201]

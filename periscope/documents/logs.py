@@ -47,11 +47,12 @@ def _entries(document: Document) -> _Entries:
     stamped = is_stamped(text)
     opens = np.array([not _IN_A_TRACE.match(x) and (not stamped or has_stamp(x)) for x in samples])
     inked = np.flatnonzero(np.array([not line.isspace() for line in samples])[kinds])
-    kinds = kinds[inked]
-    edges = np.concatenate([[0], np.flatnonzero(opens[kinds[1:]]) + 1, [len(kinds)]])
-    of_entry, longer = kinds[edges[:-1]], dict[bytes, int]()
+    of_inked = kinds[inked]
+    # Each entry is a run of the inked lines, and one of several lines gets a new kind.
+    edges = np.concatenate([[0], np.flatnonzero(opens[of_inked[1:]]) + 1, [len(inked)]])
+    of_entry, longer = of_inked[edges[:-1]], dict[bytes, int]()
     for n in np.flatnonzero(np.diff(edges) > 1).tolist():
-        own = kinds[edges[n] : edges[n + 1]].tobytes()
+        own = of_inked[edges[n] : edges[n + 1]].tobytes()
         of_entry[n] = longer.setdefault(own, len(samples) + len(longer))
     return _Entries(offsets, np.append(inked[edges[:-1]], len(offsets) - 1), of_entry)
 

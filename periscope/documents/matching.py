@@ -1,6 +1,7 @@
 """The lines of a document that have a text or match a regular expression, in linear time."""
 
 import re
+import time
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -15,9 +16,11 @@ from periscope.documents.scanner import Scanner
 from periscope.errors import InputError
 
 _MAX_MEMORY = 1 << 25  # bytes, for a compiled pattern
-_SECONDS = 2  # for one line, where the engine that knows all alphabets has to decide
+_SECONDS = 2  # for all the matches in one line
 _MAX_PROGRAM = 300  # RE2's instructions
-_MAY_CROSS_LINES = re.compile(r"\\[^dwbBS\W]|\[[\^:]|\(\?\w*s|[\x00-\x1f]")
+_LINE_ENDS = {r"\A": "^", r"\z": "$"}
+# An escape such as \s, a negated or named class, the flag s, or a control code.
+_MAY_MATCH_LINE_FEED = re.compile(r"\\[^dwbBS\W]|\[[\^:]|\(\?\w*s|[\x00-\x1f]")
 _ABOUT_WORDS = re.compile(r"(?<!\\)(?:\\\\)*\\[wWbB]")
 _NOT_ASCII = re2.compile(rb"[^\x00-\x7f].*")
 # What a typesetter makes of a character.
@@ -31,19 +34,23 @@ class Pattern:
     def __init__(self, text: str, *, regex: bool = False, match_case: bool = False) -> None:
         if "\n" in text or (regex and re.search(r"(?<![\\^])\\n", text)):
             raise InputError("The pattern has a line break, but lines are matched one by one.")
+        if regex:  # each line is a text of its own
+            text = re.sub(r"\\.", lambda mark: _LINE_ENDS.get(mark[0], mark[0]), text)
+        self._may_cross_lines = regex and bool(_MAY_MATCH_LINE_FEED.search(text))
         self._text, self._is_regex, self._match_case = text, regex, match_case
         self._source = text if regex else "|".join(map(re2.escape, _spellings(text)))
         self._exact = self._compiled(self._source)
         self._to_line_end = self._compiled(f"(?:{self._source}).*", never_capture=True)
-        self.group = min(self._exact.groupindex.values(), default=0)
-        """The number of its first named group, or 0."""
+        self.groups = sorted(self._exact.groupindex.values())
+        """The numbers of its named groups."""
 
     @classmethod
     def of_value(cls, value: str) -> Self:
         """For an id, a name or a time, where it is not a piece of a longer one."""
-        escaped = " +".join(re2.escape(word) for word in value.split())
         before, after = r"(?:^|[^\pL\pN.,]|\D[.,]|\dT)", r"(?:T\d|(?:Z|m?s)?(?:$|[^\pL\pN]))"
-        return cls(before + escaped + after, regex=True)
+        if value.isdigit():  # as in "job17", but not in a date, a time or an address
+            before, after = r"(?:^|[^\d.,:/-]|\D[.,:/-])", r"(?:$|[^\d.,:/-]|[.,:/-](?:$|\D))"
+        return cls(before + re2.escape(value) + after, regex=True)
 
     def lines(self, blocks: Sequence[Block], check: Callable[[], None] = lambda: None) -> Numbers:
         """Those that match, counted from 0. `check` is called often, and may raise to cancel."""
@@ -61,38 +68,44 @@ class Pattern:
 
     def matches(self, line: str) -> Iterator[Any]:
         """Those in one line."""
-        if line.isascii() or self._any_alphabet is None:
-            yield from self._exact.finditer(line)
-            return
+        deadline = time.monotonic() + _SECONDS
         try:
-            yield from self._any_alphabet.finditer(line, timeout=_SECONDS)
+            if not line.isascii() and self._any_alphabet:
+                yield from self._any_alphabet.finditer(line, timeout=_SECONDS)
+                return
+            for match in self._exact.finditer(line):  # each may scan the rest of the line again
+                yield match
+                if time.monotonic() > deadline:
+                    raise TimeoutError
         except TimeoutError:
-            raise InputError(
-                r"The pattern takes too long on this text. Simplify it, or write \pL for \w."
-            ) from None
+            raise InputError("The pattern takes too long on one line. Simplify it.") from None
 
     def _lines(self, block: Block) -> Numbers:
-        data, doubtful = block.data, list[int]()
-        if (places := self._scanner.ends(data) if self._scanner else None) is None:
-            places = [match.start() for match in self._to_line_end.finditer(data)]
-            if places and places[-1] == len(data) and data.endswith(b"\n"):
-                places.pop()  # no line follows the last line feed
-        elif self._is_regex and _MAY_CROSS_LINES.search(self._text):
-            doubtful += places
-        if self._any_alphabet and not data.isascii():
-            doubtful += (match.start() for match in _NOT_ASCII.finditer(data))
-        lines = block.lines_at(places)
+        """Those that a scan finds; of which any that it may be wrong about are matched again."""
+        if (ends := self._scanner.ends(block.data) if self._scanner else None) is None:
+            found, doubtful = self._starts(block.data), []
+        else:
+            found, doubtful = ends, ends if self._may_cross_lines else []
+        if not block.data.isascii() and self._any_alphabet:
+            doubtful = [*doubtful, *(match.start() for match in _NOT_ASCII.finditer(block.data))]
         if not doubtful:
-            return lines
+            return block.lines_at(found)
         unsure = block.lines_at(doubtful)
         matching = [any(self.matches(block.text(line))) for line in unsure.tolist()]
-        return np.union1d(np.setdiff1d(lines, unsure), unsure[matching])
+        return np.union1d(np.setdiff1d(block.lines_at(found), unsure), unsure[matching])
+
+    def _starts(self, data: bytes) -> list[int]:
+        """Of each line's first match. No line follows the last line feed."""
+        last = len(data) - data.endswith(b"\n")
+        return [at for match in self._to_line_end.finditer(data) if (at := match.start()) <= last]
 
     @cached_property
     def _scanner(self) -> Scanner | None:
-        """It takes long to compile a large pattern, and knows the capitals of a to z only."""
+        """It is slow to compile a large pattern, and knows the capitals of a to z only."""
         if self._exact.programsize > _MAX_PROGRAM or not self._text.isascii():
             return None
+        if any(not match[0] for line in ("", "a b") for match in self._exact.finditer(line)):
+            return None  # an empty match has no last byte
         return Scanner.of(self._source, match_case=self._match_case)
 
     @cached_property
@@ -113,7 +126,9 @@ class Pattern:
         try:
             return regex.compile(self._text, 0 if self._match_case else regex.I)
         except regex.error as error:
-            raise _refusal(str(error)) from error
+            raise InputError(
+                rf"In text that is not ASCII, \w and \b need a plainer pattern: {error}."
+            ) from error
 
     def _compiled(self, source: str, **settings: bool) -> Any:
         options = re2.Options()

@@ -17,7 +17,7 @@ class Scanner:
 
     @classmethod
     def of(cls, pattern: str, *, match_case: bool) -> Self | None:
-        """None for a pattern that it does not take, such as one that matches no text at all."""
+        """None for a pattern that it does not take, such as one with a very long repeat."""
         flags = hyperscan.HS_FLAG_MULTILINE | hyperscan.HS_FLAG_UTF8
         flags |= 0 if match_case else hyperscan.HS_FLAG_CASELESS
         with suppress(hyperscan.error):

@@ -8,14 +8,16 @@ from itertools import count
 
 import numpy as np
 import re2
+from numpy.typing import NDArray
 
 from periscope.documents import severity
 from periscope.documents.lines import Block, Numbers
 
 # A status says what happened, so its digits count as a word does.
 _STATUS = re2.compile(
-    rb'(?i)(?:(?:status|code|exit(?:ed with)?|errno|signal|\brc|"level"|HTTP(?:/[\d.]+)?)'
-    rb'"?[ :=(]+["-]?\d{1,3}|(?:GET|POST|PUT|PATCH|DELETE) \S+ (?:-> )?[1-5]\d\d)\b'
+    rb'(?i:(?:status|code|exit(?:ed with)?|errno|signal|\brc|returned|"level"|HTTP(?:/[\d.]+)?)'
+    rb'"?[ :=(]+|(?:errors|fail(?:ed|ures?))"?[:=] ?)["-]?\d{1,5}\b'
+    rb"|(?:GET|POST|PUT|PATCH|DELETE) \S+ (?:-> )?[1-5]\d\d\b|\b[A-Z]{3}-\d{4,5}:"
 )
 _HEX_LETTERS = 12  # in a row, within an id. One id in 100,000 has more.
 _DATES = "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M"
@@ -81,18 +83,31 @@ def kinds(blocks: Iterable[Block]) -> Kinds:
 
 
 def _without_numbers(data: bytes) -> list[bytes]:
-    """The lines, with a 0 for each number, hexadecimal or not, and letters for a status."""
-    raw = np.frombuffer(data, np.uint8).copy()
-    ends = np.array([status.end() for status in _STATUS.finditer(data)], np.intp)
-    while len(ends := ends[raw[ends - 1] - ord("0") < 10] - 1):
-        raw[ends] += ord("g") - ord("0")
-    in_number, is_hex = raw - ord("0") < 10, (raw | 0x20) - ord("a") < 6
+    """The lines, with a 0 for each number, hexadecimal or not."""
+    raw = _with_statuses_spelt(data)
+    in_number, is_hex = _within(raw, "0", "9"), _within(raw, "a", "f") | _within(raw, "A", "F")
     for _ in range(_HEX_LETTERS):
         in_number[1:] |= in_number[:-1] & is_hex[1:]
         in_number[:-1] |= in_number[1:] & is_hex[:-1]
+    # A number's first character becomes 0 and the rest 1, as deleting one byte value is quick.
     raw -= (raw - ord("0")) * in_number
-    raw[1:] += in_number[1:] & in_number[:-1]  # each number is now a 0 and some 1s
+    raw[1:] += in_number[1:] & in_number[:-1]
     return raw.tobytes().translate(None, b"1").removesuffix(b"\n").split(b"\n")
+
+
+def _with_statuses_spelt(data: bytes) -> NDArray[np.uint8]:
+    """With the letters g to p for the digits of each status, so that it is taken for a word."""
+    raw = np.frombuffer(data, np.uint8).copy()
+    places = np.array([status.end() - 1 for status in _STATUS.finditer(data)], np.intp)
+    places -= raw[places] == ord(":")
+    while len(places := places[_within(raw[places], "0", "9")]):
+        raw[places] += ord("g") - ord("0")
+        places -= 1
+    return raw
+
+
+def _within(raw: NDArray[np.uint8], first: str, last: str) -> NDArray[np.bool_]:
+    return (raw >= ord(first)) & (raw <= ord(last))
 
 
 def _shape(line: str) -> Shape:

@@ -13,7 +13,7 @@ _YES_OR_NO = re.compile(
     r"\W*(?:is|are|was|were|do|does|did|has|have|can|could|may|must|shall|should|will|would) ", re.I
 )
 _VALUE = re.compile(r"\w(?:[\w.:@/-]{,200}\w)?")
-_SMALL_NUMBER = re.compile(r"\d\d?")
+_HOW_MANY = re.compile(r"\b(?:top|first|last|latest) \d+")
 _AS_IN_CODE = re.compile(r"[a-z][A-Z]|[_.:#>]")
 
 
@@ -45,13 +45,9 @@ def of_the_whole(question: str, subject: str) -> list[terms.Term]:
 
 
 def values(question: str) -> list[str]:
-    """Its words that may be ids, times or names. A small number needs the word before it."""
-    words = _VALUE.findall(question)
-    own = (
-        f"{before} {word}" if _SMALL_NUMBER.fullmatch(word) else word
-        for before, word in pairwise(["", *words])
-        if terms.content_words(word) or any(map(str.isdigit, word))
-    )
+    """Its words that may be ids, numbers, times or names."""
+    words = _VALUE.findall(_HOW_MANY.sub("", question))
+    own = (word for word in words if terms.content_words(word) or not word.islower())
     return [*dict.fromkeys(own)]
 
 

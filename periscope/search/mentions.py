@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from periscope.documents.corpus import Corpus, per_document
 from periscope.documents.document import Document
+from periscope.documents.lines import blocks_of
+from periscope.documents.matching import Pattern
 from periscope.search import asking, terms
 from periscope.search.names import Names
 from periscope.search.terms import Term
@@ -135,11 +137,16 @@ class Mentions:
             self.places |= {term: terms.places(term, self._texts) for term in own}
         if digits:
             self._numbers[word] = own
-        if self._lacks(own) and word not in self.missing:
+        if self._lacks(own) and word not in self.missing and not self._is_folded_away(word):
             self.missing.append(word)
             capitals = word[1:] if opens else word
             if capitals != capitals.lower() or any(map(str.isdigit, word)):
                 self.missing_names.append(word)
+
+    def _is_folded_away(self, word: str) -> bool:
+        """Whether a log has it in an entry that another stands for."""
+        logs = (x.document.whole for x in self.corpus.sources if x.document is not x.document.whole)
+        return any(len(Pattern(word).lines(blocks_of(log))) for log in logs)
 
     def _telling(self, own: list[Term]) -> list[Term]:
         return [term for term in own if term.stem and term in self.places and term not in _FRAME]

@@ -17,6 +17,7 @@ _WORDS_ONLY = (
 )
 _UNREAD = 'Nothing in the likely places, but other passages may exist: effort="full" reads all.'
 _UNSURE = "Nothing is clearly evidence: check these leads, reword, or try find_text."
+_FOLDED = "Only the first line of each kind was read: for other values in them, use find_text."
 _VISIBLE = 0.1  # the least that a reply, which rounds scores, shows as other than zero
 
 
@@ -39,6 +40,8 @@ class Facts:
     """How many chunks are in a language that the judge cannot read."""
     unproven: str = ""
     """The kind of text or question, if it is one on which a small judge overlooks answers."""
+    folded: bool = False
+    """An entry with words of the question stands for others, whose numbers nobody read."""
     seconds_to_finish: float = 0
     """If the sweep was given up as too long."""
     skipped: bool = False
@@ -94,6 +97,7 @@ def facts(state: State, best: int, odds: float) -> Facts:
         scattered=bool((state.local > 0).any() or (state.strided > 0).any()),
         foreign=int(state.foreign.sum()),
         unproven=blind_spots.unproven(state) if small and may_be_absent else "",
+        folded=bool(may_be_absent) and _is_folded(state),
     )
 
 
@@ -112,6 +116,7 @@ def decide(facts: Facts, profile: Profile) -> Ruling:
         (facts.changed, "undetermined", ""),
         (facts.skipped, "undetermined", "Nothing in what was read, but see what was skipped."),
         (facts.foreign, "undetermined", _not_english(facts.foreign)),
+        (facts.folded, "undetermined", _FOLDED),
         (facts.unproven, "undetermined", _overlooked(facts.unproven)),
         (True, "absent", "The model read all the text and saw no evidence."),
     ]
@@ -130,6 +135,12 @@ def caveat(facts: Facts) -> str:
             '`paths`, reword, or use effort="full".'
         )
     return ""
+
+
+def _is_folded(state: State) -> bool:
+    corpus = state.corpus
+    worded = state.signals["cover"].nonzero()[0].tolist() if state.signals else []
+    return any(corpus.source(n).document.repeats_at(corpus.bounds[n, 0]) for n in worded)
 
 
 def _shown(verdict: Verdict, margin: float, profile: Profile) -> float:

@@ -11,6 +11,7 @@ TooBig = Callable[..., bool]
 """Whether a reply is over the budget, or over a share of it."""
 
 _LEAST_TOKENS = 45  # of a passage with its place
+_FOR_COUNTS = 3 / 4  # of a first page of matches, at most
 _QUOTES = 400, 200  # bytes of a cell's text: the first if the table then fits whole
 
 
@@ -20,28 +21,30 @@ def largest(limit: int, too_big: Callable[[int], bool]) -> int:
 
 
 def of_matches(result: Matches, offset: int, max_tokens: int, too_big: TooBig) -> replies.Reply:
-    """The counts come first, as a file or a value costs far less than a match."""
+    """On the first page the counts come first, as a file or a value costs less than a match."""
     most = max_tokens // _LEAST_TOKENS
     matches, values = result.matches[offset : offset + most], [*result.values.items()]
     lengths = {"matches": len(result.matches), "files": len(result.files), "values": len(values)}
 
-    def page(counts: int, shown: int) -> replies.Reply:
-        ends = {name: offset + (shown if name == "matches" else counts) for name in lengths}
-        cut = [name for name, length in lengths.items() if ends[name] < length]
-        spans = ", ".join(f"{x} {offset + 1:,} to {ends[x]:,} of {lengths[x]:,}" for x in cut)
-        more = _more(spans, min(map(ends.__getitem__, cut))) if cut else ""
-        lists = {
-            "files": result.files[offset : offset + counts],
-            "values": dict(values[offset : offset + counts]),
-            "matches": matches[:shown],
-        }
+    def page(counts: int, passages: int) -> replies.Reply:
+        ends = {"matches": offset + passages, "files": offset + counts, "values": offset + counts}
+        cut = {name: end for name, end in ends.items() if end < lengths[name]}
+        spans = ", ".join(f"{x} {offset + 1:,} to {cut[x]:,} of {lengths[x]:,}" for x in cut)
+        more = _more(spans, min(cut.values())) if cut else ""
+        if offset and offset >= max(lengths.values()):
+            more = _past_the_end(max(lengths.values()))
+        own: dict[str, object] = {"files": result.files[offset : offset + counts]}
+        own |= {"values": dict(values[offset : offset + counts]), "matches": matches[:passages]}
         note = f"{result.note} {more}".strip()
-        return replies.Matches.model_validate(vars(result) | lists | {"note": note})
+        return replies.Matches.model_validate(vars(result) | own | {"note": note})
 
-    counts = min(max(len(result.files), len(values)), 3 * most)
-    if len(matches) < most and not too_big(whole := page(counts, len(matches))):
+    all_counts = min(max(len(result.files), len(values)), max_tokens // 4)
+    if len(matches) < most and not too_big(whole := page(all_counts, len(matches))):
         return whole
-    counts = max(largest(counts, lambda n: too_big(page(n, 0), 3 / 4)), 1)
+    if offset:
+        each = max(largest(most, lambda n: too_big(page(n, n))), 1)
+        return page(each, each)
+    counts = max(largest(all_counts, lambda n: too_big(page(n, 0), _FOR_COUNTS)), 1)
     return page(counts, max(largest(len(matches), lambda n: too_big(page(counts, n))), 1))
 
 
@@ -58,7 +61,7 @@ def of_table(result: Maps, offset: int, max_tokens: int, too_big: TooBig) -> rep
                 maps.append(replace(found, files=cells, peaks=(found.peaks[0].shortened(size),)))
         more = _more(f"cells {offset + 1:,} to {end:,} of {total:,}", end) if end < total else ""
         if offset >= total:
-            more = f"The table has only {total:,} cells, so lower `offset`."
+            more = _past_the_end(total)
         note = f"{more} {result.note}".strip()
         return replies.Maps.model_validate(replace(result, maps=tuple(maps), note=note))
 
@@ -71,3 +74,7 @@ def of_table(result: Maps, offset: int, max_tokens: int, too_big: TooBig) -> rep
 
 def _more(shown: str, offset: int) -> str:
     return f"Only {shown} fit: raise max_tokens, or make the same call with offset={offset}."
+
+
+def _past_the_end(total: int) -> str:
+    return f"There are only {total:,} entries, so lower `offset`."

@@ -87,7 +87,7 @@ def test_pages_hold_every_cell_once_and_the_true_totals(folder):
             in reply["note"]
         ) == (len(cells) < 8)
     assert cells == [(question, str(folder / name)) for question in QUESTIONS for name in HAS]
-    assert "only 8 cells" in fit(TOOLS["probe_document"], result, 1200, 8).note
+    assert "only 8 entries" in fit(TOOLS["probe_document"], result, 1200, 8).note
 
 
 @pytest.mark.parametrize("start", ["=", "+", "-", "@", "\t="])

@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from periscope.documents import readers
-from tests.fakes import FakeCrossEncoder, with_engine
+from tests.fakes import FakeCrossEncoder, FakeEngine, with_engine
 from tests.texts import paragraphs, write
 
 TRACE = "\njava.io.IOException: Disk full.\n" + "\tat a.b.Store.write(Store.java:41)\n" * 3
@@ -97,6 +97,9 @@ def test_a_small_number_in_the_question_divides_no_kind(tmp_path):
     "ends",
     [
         (" with code 0", " with code 137"),
+        (" code=1045", " code=1213"),
+        (" ORA-00942: no", " ORA-01017: no"),
+        (", failures: 0", ", failures: 3"),
         (' "GET /a HTTP/1.1" 404', ' "GET /a HTTP/1.1" 500'),
         ("\nCaused by: Full", "\nCaused by: Offline"),
     ],
@@ -125,3 +128,31 @@ def test_the_end_of_a_long_trace_comes_under_its_line(tmp_path):
 def test_speech_with_times_is_no_log():
     text = "".join(f"[00:10:{n:02}] Ann: {said}\n" for n, said in enumerate(paragraphs(50)))
     assert readers.read_plain("text", text.encode()).form == "prose"
+
+
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [
+        ("7:{:02} ferry leaves for the island", 200),
+        ("2024-03-14 euro rate 1.{}", 200),
+        ('{{"date": "2024-03-14 10:11:12", "total": {}}}', 200),
+        ("2024-03-14 10:11:12 the gauge reads {}", 30),
+    ],
+)
+def test_a_timetable_or_a_list_of_figures_is_no_log(line, count):
+    text = "\n".join(map(line.format, range(count)))
+    assert readers.read_plain("text", text.encode()).form == "prose"
+
+
+@pytest.mark.parametrize("written", ["slot={}", '"slot": {}', "slot{}", "{} slots"])
+def test_a_number_is_found_however_the_log_writes_it(tmp_path, written):
+    lines = [f"2027-07-07 07:07:{n:02} INFO filled {written.format(n)}" for n in range(40)]
+    best = locate(tmp_path, lines, "When was slot 7 filled?").passages[0]
+    assert (best.text, best.count) == (lines[7], None)
+
+
+def test_what_only_a_repeat_has_is_neither_missing_nor_absent(tmp_path):
+    lines = [f"2027-03-{n:02} 10:00:00 INFO euro rate 1.5" for n in range(1, 28)]
+    found = locate(tmp_path, lines, "Which rate held on day 14?", FakeEngine())
+    assert "14" not in found.missing and found.verdict == "undetermined"
+    assert locate(tmp_path, lines, "Who composed Carmen?", FakeEngine()).verdict == "absent"
