@@ -81,6 +81,10 @@ def _accuracy(case: Case, passages: Sequence[Passage], hits: Sequence[bool]) -> 
     if case.task == "cover":
         firsts = [*map(first_on, case.groups)]
         touched = {"groups@10": sum(n < 10 for n in firsts) / len(firsts)}
+        if case.path.is_file() and any(passage.count for passage in passages):  # as in a log
+            shown = [(n, group) for n, group in zip(firsts, case.groups, strict=True) if n < 10]
+            true = [(passages[int(n)].count or 1) == len(group) for n, group in shown]
+            touched["true counts"] = sum(true) / (len(true) or 1)
         return {f"all@{k}": max(firsts) < k for k in (5, 8)} | touched
     row: Row = {f"hit@{k}": any(hits[:k]) for k in (1, 3, 5)}
     if len({place.get("page") for place in case.gold}) > 1:

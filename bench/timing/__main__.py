@@ -24,6 +24,7 @@ _RUNS = (
     servers.questions_paper,
     servers.overhead,
     interfaces.table,
+    interfaces.counting,
 )
 
 if __name__ == "__main__":

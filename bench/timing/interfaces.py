@@ -30,6 +30,7 @@ _COMMANDS = {
     "probe_document": "probe",
     "read_passage": "read",
 }
+_COUNTING = {"find_text": "find", "by_file": "probe"}
 _NO_IDLE_WORK = "--embed-seconds", "0"
 
 
@@ -45,8 +46,14 @@ def _arguments(tool: str, path: Path, question: str) -> dict[str, Any]:
         "answer_choice": {"question": question, "options": _OPTIONS},
         # A full read of a long input is timed by `share` and `polls`.
         "probe_document": {"questions": [question], "effort": "auto" if _long(path) else "full"},
+        "by_file": {"questions": [question], "effort": "auto", "by_file": True},
+        "find_text": {"pattern": question.split()[-2]},
     }
     return {"paths": [str(path)]} | asked[tool]
+
+
+def _name(tool: str) -> str:
+    return "probe_document" if tool == "by_file" else tool
 
 
 def _long(path: Path) -> bool:
@@ -56,7 +63,7 @@ def _long(path: Path) -> bool:
 @asynccontextmanager
 async def _stdio(work: Path, _: str) -> AsyncIterator[Ask]:
     async with served(work, *_NO_IDLE_WORK) as server:
-        yield lambda tool, *asked: server.call(tool, **_arguments(tool, *asked))
+        yield lambda tool, *asked: server.call(_name(tool), **_arguments(tool, *asked))
 
 
 @asynccontextmanager
@@ -72,7 +79,9 @@ async def _http(work: Path, cache: str) -> AsyncIterator[Ask]:
             ) as http,
             mcp.Client(streamable_http_client(url, http_client=http)) as client,
         ):
-            yield lambda tool, *asked: Served(client, 0).call(tool, **_arguments(tool, *asked))
+            yield lambda tool, *asked: Served(client, 0).call(
+                _name(tool), **_arguments(tool, *asked)
+            )
     finally:
         process.terminate()
         await process.wait()
@@ -85,12 +94,13 @@ async def _command_line(_: Path, cache: str) -> AsyncIterator[Ask]:
         words = (
             [given["path"], f"--end-line={given['end_line']}"]
             if "path" in given
-            else [question, str(path)]
+            else [given.get("pattern", question), str(path)]
         )
         words += [f"--option={option}" for option in given.get("options", ())]
         words += [f"--effort={given['effort']}"] if "effort" in given else []
+        words += ["--by-file"] if "by_file" in given else []
         await anyio.run_process(
-            [PERISCOPE, _COMMANDS[tool], *words, "--json", "--cache-dir", cache]
+            [PERISCOPE, (_COMMANDS | _COUNTING)[tool], *words, "--json", "--cache-dir", cache]
         )
 
     yield ask
@@ -99,7 +109,7 @@ async def _command_line(_: Path, cache: str) -> AsyncIterator[Ask]:
 @asynccontextmanager
 async def _python(_: Path, cache: str) -> AsyncIterator[Ask]:
     async with AsyncPeriscope(cache_dir=cache, embed_seconds=0) as periscope:
-        yield lambda tool, *asked: getattr(periscope, tool)(**_arguments(tool, *asked))
+        yield lambda tool, *asked: getattr(periscope, _name(tool))(**_arguments(tool, *asked))
 
 
 def _inputs(novel: Path, work: Path) -> dict[str, Path]:
@@ -130,20 +140,37 @@ def _inputs(novel: Path, work: Path) -> dict[str, Path]:
 
 async def table(novel: Path, work: Path) -> None:
     """Print a Markdown table of seconds, cold / warm / cached."""
+    paths = _inputs(novel, work)
+    await _print(
+        [(name, tool) for name in paths if "log" not in name for tool in _COMMANDS], paths, work
+    )
+
+
+async def counting(novel: Path, work: Path) -> None:
+    """The same for `find_text`, a table of files, and a long log."""
+    paths = _inputs(novel, work) | {"20 files": inputs.many_files(novel, work / "20", 20, 30_000)}
+    rows = [(name, "find_text") for name in ("2 KB note", "600-page PDF", "repository")]
+    rows += [
+        ("200 MB log", "find_text"),
+        ("200 MB log", "locate_evidence"),
+        ("20 files", "by_file"),
+    ]
+    await _print(rows, paths, work)
+
+
+async def _print(rows: list[tuple[str, str]], paths: dict[str, Path], work: Path) -> None:
     doors = {"stdio": _stdio, "HTTP": _http, "command line": _command_line, "Python": _python}
     print(f"| Input | Tool | {' | '.join(doors)} |\n{'|---' * (2 + len(doors))}|")
-    for name, path in _inputs(novel, work).items():
+    for name, tool in rows:
+        path, cells = paths[name], []
         one, two = inputs.LOG_FACTS if path.suffix == ".log" else inputs.FACTS
-        for tool, command in _COMMANDS.items():
-            cells = []
-            for door in doors.values():
-                with tempfile.TemporaryDirectory() as cache:
-                    marks = [time.perf_counter()]
-                    async with door(work, cache) as ask:
-                        for question in (one, two, two):
-                            await ask(tool, path, question)
-                            marks.append(time.perf_counter())
-                cells.append(
-                    " / ".join(f"{b - a:.{1 if b - a >= 1 else 2}f}" for a, b in pairwise(marks))
-                )
-            print(f"| {name} | {command} | {' | '.join(cells)} |", flush=True)
+        for door in doors.values():
+            with tempfile.TemporaryDirectory() as cache:
+                marks = [time.perf_counter()]
+                async with door(work, cache) as ask:
+                    for question in (one, two, two):
+                        await ask(tool, path, question)
+                        marks.append(time.perf_counter())
+            seconds = (b - a for a, b in pairwise(marks))
+            cells.append(" / ".join(f"{x:.{1 if x >= 1 else 2}f}" for x in seconds))
+        print(f"| {name} | {_COMMANDS.get(tool, tool)} | {' | '.join(cells)} |", flush=True)

@@ -27,10 +27,14 @@ _IN_CODE |= {r"def \w+_lock\(": True}
 
 
 async def find(logs: Path, work: Path) -> None:
-    """On 200 MB of the lines of a folder of logs, and on Python's standard library."""
+    """On 200 MB of the lines of a folder of logs, and on the installed Python packages."""
     log = _long_log(logs, work / "long.log", 200)
-    left_out = shutil.ignore_patterns("site-packages", "__pycache__")
-    shutil.copytree(sysconfig.get_path("stdlib"), work / "stdlib", ignore=left_out)
+    packages = Path(sysconfig.get_path("purelib"))
+    for file in packages.rglob("*.py"):
+        (copy := work / "code" / file.relative_to(packages)).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        shutil.copy(file, copy)
     await anyio.sleep(3)  # a file that was written a moment ago is read again for each call
     async with served(work) as server:
         timed = await server.locate(log, "What errors and warnings occurred?", effort="full")
@@ -38,8 +42,9 @@ async def find(logs: Path, work: Path) -> None:
         say("all of the log", coverage=timed.reply["coverage"], **figures)
         for pattern, regex in _IN_LOGS.items():
             await _beside_ripgrep(server, log, pattern, regex=regex)
+        say("code", files=sum(1 for _ in (work / "code").rglob("*.py")))
         for pattern, regex in _IN_CODE.items():
-            await _beside_ripgrep(server, work / "stdlib", pattern, regex=regex)
+            await _beside_ripgrep(server, work / "code", pattern, regex=regex)
 
 
 async def _beside_ripgrep(server: Served, path: Path, pattern: str, *, regex: bool) -> None:
