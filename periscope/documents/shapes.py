@@ -111,7 +111,8 @@ def _within(raw: NDArray[np.uint8], first: str, last: str) -> NDArray[np.bool_]:
 
 
 def _shape(line: str) -> Shape:
-    return tuple(_TOKEN.findall(_VALUES.sub("0", _VALUE.sub("0", _NAMED.sub(r"\g<1>0", line)))))
+    line = _NAMED.sub(r"\g<1>0", line.replace("\xa0", " "))
+    return tuple(_TOKEN.findall(_VALUES.sub("0", _VALUE.sub("0", line))))
 
 
 def _alike(shapes: Iterable[Shape]) -> Iterator[list[Shape]]:
