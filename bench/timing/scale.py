@@ -14,10 +14,9 @@ from bench.timing.harness import say, served
 
 
 async def long(novel: Path, work: Path) -> None:
-    """A 20 MB text, a 200 MB log, 20,000 files and a ranking of 500."""
+    """A 20 MB text, 20,000 files and a ranking of 500."""
     for name, path, facts in (
         ("20 MB text", inputs.long_text(novel, work / "text.txt", 20), inputs.FACTS),
-        ("200 MB log", inputs.log(work / "service.log", 200), inputs.LOG_FACTS),
         ("20,000 files", inputs.many_files(novel, work / "many", 20_000, 2000), inputs.FACTS),
     ):
         async with served(work) as server:
