@@ -14,6 +14,7 @@ from periscope.errors import EngineError
 from periscope.results import Choice, Evidence, EvidenceMap, Judged, Maps, RankedDocument, Ranking
 from periscope.search import selected_read, verdict
 from periscope.search.findings import Findings
+from periscope.search.prober import Prober
 from periscope.search.searching import findings_for, keys
 from periscope.search.tasks import Task
 from periscope.search.tasks.choose import Choose
@@ -118,14 +119,11 @@ async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
     if ruling.verdict == "absent" and reader:
         doubt = "The text does not seem to say, so the probabilities are a guess."
     note = f"{'' if decision.confident else doubt} {verdict.caveat(found.facts)}".strip()
-    fields = account(call, [found], note)
-    if reader and reader is not call.judge:
-        fields["model"] += f" + {reader.card.name}"
     return Choice(
         answer=options[int(decision.probabilities.argmax())] if decision.confident else None,
         probabilities=tuple(decision.probabilities.tolist()),
         passages=passages,
-        **fields,
+        **account(call, [found], note, reader),
     )
 
 
@@ -154,7 +152,9 @@ def _ruled(call: Call, found: Findings) -> tuple[Ruling, tuple[Passage, ...]]:
     return ruling, tuple(hit.passage(call.corpus) for hit in hits)
 
 
-def account(call: Call, findings: Sequence[Findings], note: str) -> dict[str, Any]:
+def account(
+    call: Call, findings: Sequence[Findings], note: str, reader: Prober | None = None
+) -> dict[str, Any]:
     """The fields that every result has."""
     coverage = min(found.facts.coverage for found in findings)
     if changed := findings[0].facts.changed:
@@ -167,7 +167,9 @@ def account(call: Call, findings: Sequence[Findings], note: str) -> dict[str, An
         note = (
             f"Git ignores {', '.join(admitted[:3])}; it was read because it was asked for. {note}"
         )
+    models = (call.judge, reader) if reader and reader is not call.judge else (call.judge,)
     return vars(call.account()) | {
+        "model": " + ".join(model.card.name for model in models),
         "coverage": math.floor(coverage * 1e4) / 1e4,
         "note": note.strip(),
     }

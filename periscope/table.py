@@ -75,9 +75,7 @@ def _table(
     facts = verdict.Facts(float(read.min() / lengths.sum()), changed=changed)
     notes = [answers.on_options(call, task.options)]
     notes += [_CHECK] if task.reader else []
-    account = answers.account(call, [Findings([], facts)], " ".join(notes))
-    if task.reader and task.reader is not call.judge:
-        account["model"] += f" + {task.reader.card.name}"
+    account = answers.account(call, [Findings([], facts)], " ".join(notes), task.reader)
     return Maps(maps=maps, **account)
 
 
