@@ -18,7 +18,8 @@ from periscope.documents.access import Access
 from periscope.documents.excerpt import excerpt
 from periscope.documents.matching import Pattern
 from periscope.documents.shelf import Shelf
-from periscope.engines.lineup import Lineup, choose
+from periscope.engines.choosing import choose
+from periscope.engines.lineup import Lineup
 from periscope.errors import InputError
 from periscope.idle import IdleWork
 from periscope.method.grid import chunk_tokens

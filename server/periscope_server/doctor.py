@@ -10,8 +10,8 @@ import anyio
 from periscope import PeriscopeError, Settings
 from periscope.cache import Cache, key
 from periscope.documents import recognition, ruler
+from periscope.engines.choosing import choose
 from periscope.engines.embedded.engine import READER, Embedded
-from periscope.engines.lineup import choose
 from periscope.engines.protocol import Card, Embedder, Engine, Question
 from periscope.search.prober import each
 from periscope_server import folders
