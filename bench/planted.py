@@ -41,7 +41,7 @@ def write_document(folder: Path, name: str, text: str) -> str:
 
 def table(name: str) -> list[list[str]]:
     """The rows of one of the tab-separated files beside this one."""
-    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    lines = (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
     return [line.split("\t") for line in lines]
 
 
@@ -107,6 +107,36 @@ def native_questions(source: Path, folder: Path) -> Path:
     return write_cases(
         folder, (c.fields | {"question": c.fields["native"]} for c in cases.load(source))
     )
+
+
+def without_answers(source: Path, folder: Path) -> Path:
+    """A set's questions, on their texts without the lines that answer any of them."""
+    found, lines = cases.load(source), []
+    for path in sorted({case.path for case in found}):
+        own = [case for case in found if case.path == path]
+        places = [place for case in own for place in case.gold]
+        gone = {n for at in places for n in range(at["start_line"], at["end_line"] + 1)}
+        numbered = enumerate(path.read_text(encoding="utf-8").split("\n"), 1)
+        doc = write_document(folder, path.name, "\n".join(x for n, x in numbered if n not in gone))
+        lines += [case.fields | {"doc": doc, "gold": []} for case in own]
+    return write_cases(folder, lines)
+
+
+def in_language(name: str, asked: str, folder: Path) -> Path:
+    """A model-written text with its "native" or "english" questions. Some have no answer."""
+    text = Path(__file__).with_name("languages").joinpath(f"{name}.md").read_text(encoding="utf-8")
+    doc, (header, *rows) = (
+        write_document(folder, f"{name}.md", text),
+        table(f"languages/{name}.tsv"),
+    )
+    lines = []
+    for row in rows:
+        question, line = row[header.index(asked)], int(row[0])
+        gold = [{"path": doc, "start_line": line, "end_line": line}] if line else []
+        lines.append(
+            {"id": question, "task": "locate", "doc": doc, "question": question, "gold": gold}
+        )
+    return write_cases(folder, lines)
 
 
 def by_question(source: Path, folder: Path) -> Path:
@@ -218,6 +248,11 @@ def main() -> None:
     print(unanswerable(data / "finance", data / "not_in_report"))
     print(choices(data / "fairytaleqa", data / "story_choice"))
     print(native_questions(data / "crosslingual", data / "native"))
+    for name in ("crosslingual", "native"):
+        print(without_answers(data / name, data / f"not_{name}"))
+    for name in ("korean", "japanese"):
+        print(in_language(name, "native", data / name))
+        print(in_language(name, "english", data / f"{name}_english"))
     print(by_question(data / "multihop", data / "multihop_halves"))
     print(pasted(data / "repos", data / "pasted"))
     for name in ("contracts", "repos"):

@@ -12,7 +12,7 @@ import anyio
 
 from periscope import answers, checks, loading, matches, table
 from periscope.cache import Cache
-from periscope.call import Call, Models
+from periscope.call import Call, Models, Shared
 from periscope.checks import Input, Inputs
 from periscope.documents.access import Access
 from periscope.documents.excerpt import excerpt
@@ -25,9 +25,6 @@ from periscope.idle import IdleWork
 from periscope.method.grid import chunk_tokens
 from periscope.results import Choice, Effort, Evidence, Excerpt, Judged, Maps, Matches, Ranking
 from periscope.search.asking import values
-from periscope.search.prober import Flight
-from periscope.search.profile import profile_of
-from periscope.search.vectors import Vectors
 from periscope.settings import Settings
 from periscope.watch import Watch
 
@@ -54,9 +51,8 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         self.cache = Cache.of(self.settings)
         self.lineup = lineup or choose(self.settings)
         self._shelf = Shelf(self.cache, self.settings)
-        self._flights: dict[bytes, Flight] = {}
-        self._vectors = Vectors(self.lineup.embedder, self.cache)
-        self._idle = IdleWork(self._vectors, self.settings.embed_seconds)
+        self._shared = Shared(self.lineup, self.cache)
+        self._idle = IdleWork(self.settings.embed_seconds)
 
     @asynccontextmanager
     async def __asynccontextmanager__(self) -> AsyncIterator[Self]:
@@ -101,9 +97,9 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         on the question alone.
         """
         asked = checks.question(question), checks.top_k(top_k), checks.also(also)
-        wordings = asked[0], *asked[2]
+        wordings = [asked[0]], asked[2]
         return await self.run(
-            paths, effort, watch, Evidence, lambda call: answers.locate(call, *asked), wordings
+            paths, effort, watch, Evidence, lambda call: answers.locate(call, *asked), *wordings
         )
 
     async def rank_documents(
@@ -118,9 +114,9 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
     ) -> Ranking:
         """The most relevant documents, each with its best passage."""
         asked = checks.question(query, "query"), checks.top_k(top_k), checks.also(also)
-        wordings = asked[0], *asked[2]
+        wordings = [asked[0]], asked[2]
         return await self.run(
-            paths, effort, watch, Ranking, lambda call: answers.rank(call, *asked), wordings
+            paths, effort, watch, Ranking, lambda call: answers.rank(call, *asked), *wordings
         )
 
     async def answer_choice(
@@ -134,9 +130,9 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
     ) -> Choice:
         """Each option's probability, the answer if it is likely right, and the evidence."""
         asked = checks.question(question), checks.options(options)
-        wordings = asked[0], *asked[1]
+        wordings = [asked[0]], asked[1]
         return await self.run(
-            paths, effort, watch, Choice, lambda call: answers.choose(call, *asked), wordings
+            paths, effort, watch, Choice, lambda call: answers.choose(call, *asked), *wordings
         )
 
     async def probe_document(
@@ -154,10 +150,8 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         With `by_file`, each map also has a verdict and a quotation for every file.
         """
         asked = checks.questions(questions), checks.options(options) if options else ()
-        wordings, probe = (*asked[0], *asked[1]), table.probe if by_file else answers.probe
-        return await self.run(
-            paths, effort, watch, Maps, lambda call: probe(call, *asked), wordings
-        )
+        probe = table.probe if by_file else answers.probe
+        return await self.run(paths, effort, watch, Maps, lambda call: probe(call, *asked), *asked)
 
     async def find_text(
         self,
@@ -207,30 +201,30 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         watch: Watch | None,
         kind: type[J],
         answer: Callable[[Call], Awaitable[J]],
+        questions: Sequence[str] = (),
         wordings: Sequence[str] = (),
     ) -> J:
         """Load the text, start the judge, and hand both to `answer`. Not a stable interface.
 
-        `wordings` is all that is asked, so that no id in it is folded away in a log.
+        `wordings` is all that is asked beside the questions: no id in either is folded in a log.
         """
         checks.effort(effort)
         watch = watch or Watch()
-        models = Models(self.lineup, self.cache, self._flights, watch)
+        models, paper = Models(self._shared, watch), effort == "paper"
         with self._idle.paused():
             loaded = await self._load(given, watch)
             watch.best = lambda: kind(skipped=tuple(loaded.skipped))
             watch.report("starting the model")
-            judge = await models.judge(generative=effort == "paper")
-            profile, paper = profile_of(judge.card), effort == "paper"
-            if paper:  # its scores are the map's own, and their sign decides
-                profile = replace(profile, found=0, absent=0)
+            judge = await models.judge(generative=paper)
             size = chunk_tokens(judge.card.window, ranking=kind is Ranking) if paper else 0
-            corpus = await loading.cut(loaded.sources, size, values("\n".join(wordings)), watch)
-            call = Call(corpus, effort, judge, profile, self._vectors, watch, loaded, models)
+            asked = values("\n".join((*questions, *wordings)))
+            corpus = await loading.cut(loaded.sources, size, asked, watch)
+            context = await models.context(corpus, questions, effort)
+            call = Call(**vars(context), loaded=loaded, models=models)
             watch.best = lambda: kind(**vars(call.account()))
             result = await answer(call)
-        if profile.embeds and not paper:
-            self._idle.want(corpus)
+        if call.profile.embeds and not paper:
+            self._idle.want(corpus, call.scouting)
         return result
 
     async def _load(self, given: Inputs, watch: Watch) -> loading.Loaded:

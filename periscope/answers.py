@@ -12,7 +12,7 @@ from periscope.documents.passage import Passage
 from periscope.engines.protocol import Question
 from periscope.errors import EngineError
 from periscope.results import Choice, Evidence, EvidenceMap, Judged, Maps, RankedDocument, Ranking
-from periscope.search import selected_read, verdict
+from periscope.search import language, selected_read, verdict
 from periscope.search.findings import Findings
 from periscope.search.prober import Prober
 from periscope.search.searching import findings_for, keys
@@ -21,6 +21,7 @@ from periscope.search.tasks.choose import Choose
 from periscope.search.tasks.locate import Locate
 from periscope.search.tasks.map import Map
 from periscope.search.tasks.rank import Rank
+from periscope.search.terms import ENGLISH
 from periscope.search.verdict import Ruling
 
 PEAKS = 5  # passages shown for a choice, or for a map unless more places answer
@@ -108,7 +109,8 @@ async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
     call.watch.report("choosing")
     doubt = "The local model is not confident: decide from the passages."
     try:
-        reader = reader or await models.reader()
+        if not reader and _is_for_flan(call, text):
+            reader = await models.reader()
     except EngineError as error:
         doubt = f"No model read the options, so decide from the passages. {error}"
     decision = await selected_read.decision(call, reader, question, found)
@@ -125,6 +127,13 @@ async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
         passages=passages,
         **account(call, [found], note, reader),
     )
+
+
+def _is_for_flan(call: Call, question: str) -> bool:
+    """Whether an English question is put to a text with some English, so that it can be read."""
+    spoken = language.spoken(call.corpus)
+    in_english = ENGLISH in spoken and language.of_question(question, spoken) == ENGLISH
+    return in_english or not call.profile.multilingual
 
 
 async def _search(
@@ -153,9 +162,9 @@ def _ruled(call: Call, found: Findings) -> tuple[Ruling, tuple[Passage, ...]]:
 
 
 def account(
-    call: Call, findings: Sequence[Findings], note: str, reader: Prober | None = None
+    call: Call, findings: Sequence[Findings], note: str, *others: Prober | None
 ) -> dict[str, Any]:
-    """The fields that every result has."""
+    """The fields that every result has. `others` are the models that worked beside the judge."""
     coverage = min(found.facts.coverage for found in findings)
     if changed := findings[0].facts.changed:
         which = changed[0] + (f" and {len(changed) - 1:,} more" if changed[1:] else "")
@@ -167,9 +176,9 @@ def account(
         note = (
             f"Git ignores {', '.join(admitted[:3])}; it was read because it was asked for. {note}"
         )
-    models = (call.judge, reader) if reader and reader is not call.judge else (call.judge,)
+    models = dict.fromkeys(model.card.name for model in (call.judge, *others) if model)
     return vars(call.account()) | {
-        "model": " + ".join(model.card.name for model in models),
+        "model": " + ".join(models),
         "coverage": math.floor(coverage * 1e4) / 1e4,
         "note": note.strip(),
     }

@@ -1,27 +1,53 @@
 """What one call works with: its text, its models, and its account of their work."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import anyio
 
 from periscope.cache import Cache
+from periscope.documents.corpus import Corpus
 from periscope.engines.lineup import Lineup
-from periscope.engines.protocol import Engine
+from periscope.engines.protocol import Embedder, Engine
 from periscope.loading import Loaded
-from periscope.results import Cost, Judged
+from periscope.results import Cost, Effort, Judged
 from periscope.search.context import Context
+from periscope.search.mentions import is_english
 from periscope.search.prober import Flight, Prober, Tally
+from periscope.search.profile import profile_of
+from periscope.search.vectors import Vectors
 from periscope.watch import Watch
 
 
 @dataclass
-class Models:
-    """Each engine is started when the call first needs it. `flights` is shared between calls."""
+class Shared:
+    """What the calls of one Periscope have in common."""
 
     lineup: Lineup
     cache: Cache
-    flights: dict[bytes, Flight]
+    flights: dict[bytes, Flight] = field(default_factory=dict)
+    _vectors: dict[Embedder, Vectors] = field(default_factory=dict)
+
+    def vectors(self, embedder: Embedder) -> Vectors:
+        """Those of one of the lineup's embedders."""
+        if embedder not in self._vectors:
+            self._vectors[embedder] = Vectors(embedder, self.cache)
+        return self._vectors[embedder]
+
+
+@dataclass
+class Models:
+    """Each engine is started when the call first needs it."""
+
+    shared: Shared
     watch: Watch
     tally: Tally = field(default_factory=Tally)
     _started: dict[Engine, Prober] = field(default_factory=dict)
+
+    @property
+    def lineup(self) -> Lineup:
+        """What there is to start."""
+        return self.shared.lineup
 
     async def judge(self, *, generative: bool = False) -> Prober:
         """The judge; or flan-t5 in place of a cross-encoder, if it has to be a language model."""
@@ -35,12 +61,29 @@ class Models:
         reader = self.lineup.reader
         return await (self._start(reader) if reader else self.judge(generative=True))
 
+    async def context(self, corpus: Corpus, questions: Sequence[str], effort: Effort) -> Context:
+        """With the judge, profile and embedder for the languages of this text and questions."""
+        lineup, paper = self.lineup, effort == "paper"
+        judge = await self.judge(generative=paper)
+        english = await anyio.to_thread.run_sync(is_english, corpus, questions)
+        if judge.card.english_only and not (english or paper):
+            judge = await self._start(lineup.multilingual_judge)
+        profile = profile_of(judge.card, judge.cache.path.parent, english=english)
+        if paper:  # its scores are the map's own, and their sign decides
+            profile = replace(profile, found=0, absent=0)
+        embedder = lineup.multilingual_embedder if profile.multilingual else lineup.embedder
+        vectors = scouting = self.shared.vectors(embedder)
+        if lineup.scout and not paper:
+            scouting = self.shared.vectors(lineup.scout)
+            await scouting.start(self.watch.report)
+        return Context(corpus, effort, judge, profile, vectors, scouting, self.watch)
+
     async def _start(self, engine: Engine) -> Prober:
         if engine not in self._started:
-            stage = self.watch.stage
+            stage, shared = self.watch.stage, self.shared
             card = await engine.start(self.watch.report)
             self.watch.report(stage)
-            self._started[engine] = Prober(engine, card, self.cache, self.flights, self.tally)
+            self._started[engine] = Prober(engine, card, shared.cache, shared.flights, self.tally)
         return self._started[engine]
 
 

@@ -17,12 +17,11 @@ _PAUSE_SECONDS = 0.5  # calls come in bursts, and the next should find the cores
 class IdleWork:
     """It gives way to any call, and stops `seconds` after the last."""
 
-    def __init__(self, vectors: Vectors, seconds: float) -> None:
-        self._vectors = vectors
+    def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._calls = 0
         self._last_call = 0.0
-        self._corpus: Corpus | None = None
+        self._wanted: tuple[Corpus, Vectors] | None = None
         self._asked = anyio.Event()
         self._scope = anyio.CancelScope()
 
@@ -36,10 +35,10 @@ class IdleWork:
             self._calls -= 1
             self._last_call = time.monotonic()
 
-    def want(self, corpus: Corpus) -> None:
+    def want(self, corpus: Corpus, vectors: Vectors) -> None:
         """Work on this text next."""
         if self._seconds and corpus.lengths.sum() <= MAX_CHARACTERS:
-            self._corpus = corpus
+            self._wanted = corpus, vectors
             self._scope.cancel()
             self._asked.set()
 
@@ -47,14 +46,14 @@ class IdleWork:
         """Until cancelled."""
         while True:
             await self._asked.wait()
-            self._asked, corpus, self._corpus = anyio.Event(), self._corpus, None
-            assert corpus
+            assert self._wanted
+            self._asked, (corpus, vectors), self._wanted = anyio.Event(), self._wanted, None
             with anyio.CancelScope() as self._scope:
                 try:
                     await self._turn(0)
-                    await self._vectors.start(lambda _: None)
-                    missing = await anyio.to_thread.run_sync(self._vectors.missing, corpus)
-                    await self._vectors.fill(missing, self._turn)
+                    await vectors.start(lambda _: None)
+                    missing = await anyio.to_thread.run_sync(vectors.missing, corpus)
+                    await vectors.fill(missing, self._turn)
                 except Exception as error:  # nobody waits for this work, so it may not end a server
                     log.warning("Embedding ahead of time failed: %r", error)
 

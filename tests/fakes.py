@@ -109,7 +109,8 @@ def _meanings(text):
 
 
 def lineup(engine, reader=None, **others):
-    return Lineup(engine, reader, **{"embedder": FakeEmbedder()} | others)
+    fakes = {"embedder": FakeEmbedder(), "multilingual_embedder": FakeEmbedder()}
+    return Lineup(engine, reader, **fakes | {"multilingual_judge": engine} | others)
 
 
 def with_engine(engine, reader=None, **settings):

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,15 @@ from typing import Any
 import anyio
 
 from bench import cases
-from bench.fit import ablation, confirming, following, ranking, reading, verdicts
-from bench.fit.samples import Numbers, Sample, sample
+from bench.fit import ablation, confirming, following, languages, ranking, reading
+from bench.fit.samples import Sample, sample
 from bench.run import CACHE_MB
 from periscope import AsyncPeriscope
-from periscope.engines.embedded.engine import JUDGE, READER
+from periscope.calibration import verdicts
+from periscope.calibration.ranking import first_look, leads
+from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE, READER
 from periscope.search import profile
+from periscope.search.profile import Numbers
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,7 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
     choices = [case for case in tuning if case.task == "choice"]
     rankings = [case for case in tuning if case.task == "rank"]
     located = [case for case in tuning if case.task not in ("choice", "rank")]
-    settings: Numbers = {"cache_dir": work / "cache", "cache_mb": CACHE_MB, "embed_seconds": 0}
-    async with AsyncPeriscope(engine="embedded", model=judge.name, **settings) as periscope:
+    async with _embedded(judge.name, work) as periscope:
         card, is_default = await periscope.lineup.judge.start(print), judge.name == JUDGE
         own = known.setdefault(card.weights, {})
         own |= {"name": judge.name, "small": True, "candidates": judge.candidates}
@@ -58,8 +61,8 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
                 state.add({})
         answerable = _judged(answerable)
         own["guesses"] = ranking.guesses(answerable)
-        own["first_look"] = ranking.first_look(answerable)
-        own["lead"] = ranking.fit(answerable, ranking.LEAD, ranking.leads)
+        own["first_look"] = first_look(answerable)
+        own["lead"] = ranking.fit(answerable, ranking.LEAD, leads)
         own["next"] = following.next_passage(answerable, own)
         own |= following.gaps(answerable, own)
         print(judge.name, *ablation.of_ranking(answerable, own), sep="\n  ", flush=True)
@@ -78,6 +81,19 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
             known[reader.weights]["document"] = own["document"]  # its leads have the same scale
 
 
+async def fit_languages(sets: Sequence[Path], work: Path, known: Numbers) -> None:
+    """Add the multilingual judge's numbers to `known`, which has the default judge's."""
+    async with _embedded(MULTILINGUAL_JUDGE, work) as periscope:
+        card = await periscope.lineup.judge.start(print)
+        own = known[card.weights] = await languages.fit(periscope, sets, known)
+        known["other languages"] = {name: own[name] for name in ("multilingual", "prior")}
+
+
+def _embedded(model: str, work: Path) -> AsyncPeriscope:
+    settings: Numbers = {"cache_dir": work / "cache", "cache_mb": CACHE_MB, "embed_seconds": 0}
+    return AsyncPeriscope(engine="embedded", model=model, **settings)
+
+
 def _judged(samples: Sequence[Sample]) -> list[Sample]:
     return [one for one in samples if not one.findings.facts.words_only]
 
@@ -91,16 +107,23 @@ def _rounded(value: Any) -> Any:
 def main(argv: Sequence[str] | None = None) -> None:
     """Searches start from the profiles as they stand, so a second run moves the numbers a bit."""
     parser = argparse.ArgumentParser(prog="python -m bench.fit", description=__doc__)
-    parser.add_argument("sets", nargs="+", type=Path, help="of every task, answerable and not")
+    parser.add_argument("sets", nargs="*", type=Path, help="of every task, answerable and not")
+    parser.add_argument("--languages", nargs="+", type=Path, help="the multilingual judge's sets")
     parser.add_argument("--wrong", default="wrong_story", help="the set that is to be `absent`")
     parser.add_argument("--work", type=Path, default=Path(".bench"), help="keeps scores")
     parser.add_argument("--out", type=Path, default=profile.FILE)
     options = parser.parse_args(argv)
-    known: Numbers = {"any": {}}
-    for judge in _JUDGES:
-        anyio.run(fit, judge, options.sets, options.wrong, options.work, known)
+    known: Numbers = deepcopy(profile.fitted())
+
+    def run(*fitting: Any) -> None:
+        anyio.run(*fitting, options.work, known)
         text = json.dumps(_rounded(known), indent=1, allow_nan=False)
         options.out.write_text(text + "\n", encoding="utf-8")
+
+    for judge in _JUDGES if options.sets else ():
+        run(fit, judge, options.sets, options.wrong)
+    if options.languages:
+        run(fit_languages, options.languages)
 
 
 if __name__ == "__main__":

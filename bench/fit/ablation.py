@@ -8,10 +8,14 @@ from unittest.mock import patch
 
 import numpy as np
 
-from bench.fit import ranking, verdicts
-from bench.fit.samples import Numbers, Sample, groups
+from bench.fit import ranking
+from bench.fit.samples import Sample
+from periscope.calibration import verdicts
+from periscope.calibration.ranking import leads
+from periscope.calibration.trials import groups
 from periscope.search import blind_spots
 from periscope.search.mentions import Mentions
+from periscope.search.profile import Numbers
 
 _NOISE = 0.02  # a smaller change in a set's figure is not printed
 _RULES: dict[str, AbstractContextManager[object]] = {
@@ -39,7 +43,7 @@ def of_ranking(samples: Sequence[Sample], numbers: Numbers) -> Iterator[str]:
     for cue in numbers["next"]:
         yield _line(f"without {cue}", hits({"next": numbers["next"] | {cue: 0}}), whole)
     for cue in ranking.LEAD:
-        others = ranking.fit(samples, [x for x in ranking.LEAD if x != cue], ranking.leads)
+        others = ranking.fit(samples, [x for x in ranking.LEAD if x != cue], leads)
         yield _line(f"without {cue}", hits({"lead": others}), whole)
 
 

@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from bench.cases import Case
-from bench.fit import regressions
-from bench.fit.samples import Numbers, refitted
 from bench.marks import is_on
 from periscope import AsyncPeriscope, Evidence
+from periscope.calibration import regressions
+from periscope.calibration.trials import refitted
 from periscope.call import Call
 from periscope.search import asking, confirming
 from periscope.search.confirming import Sentence
 from periscope.search.loop import sweep
 from periscope.search.prober import Prober, each
-from periscope.search.profile import Weights, profile_of, weighted_sum
+from periscope.search.profile import Numbers, Weights, profile_of, weighted_sum
 from periscope.search.searching import plan_for
 from periscope.search.state import State
 from periscope.search.tasks.by_file import ByFile

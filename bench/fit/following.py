@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bench.fit import ranking, regressions
-from bench.fit.samples import Numbers, Sample, shares
+from bench.fit import ranking
+from bench.fit.samples import Sample
+from periscope.calibration import regressions
+from periscope.calibration.trials import shares
 from periscope.search import order
-from periscope.search.profile import Weights
+from periscope.search.profile import Numbers, Weights
 from periscope.search.scouts import references
 
 NEXT = "repeat", "part", "beside", "new", "led", "again", "lift"

@@ -1,23 +1,21 @@
 """The numbers that order chunks, leads and documents."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from bench.fit import regressions
-from bench.fit.samples import Numbers, Sample, shares
+from bench.fit.samples import Sample
 from bench.marks import ranking_ndcg
-from periscope.method.readouts import locate
+from periscope.calibration import ranking
+from periscope.calibration.ranking import Rows, best_rows, leads
 from periscope.search.leads import CLOSE_CUES
-from periscope.search.profile import FAR, Weights, weighted_sum
+from periscope.search.profile import FAR, Numbers, Weights, weighted_sum
 from periscope.search.scouts.meaning import Meaning
 from periscope.search.scouts.words import Words
 from periscope.search.state import State
 
-FIRST_LOOK = "prior", "judge"
 # Of the signals, those that say something once the models' cues are known.
 LEAD = (
     *"judge zoom match whole standout filed comment talk together".split(),
@@ -28,29 +26,19 @@ LEAD = (
 # test or a manual, a fit would rule those out, where they should only give way.
 # The logs are too few for a fit.
 _SET = {"pasted": FAR, "aside": -FAR, "trouble": FAR, "value": FAR}
-_RIVALS = 300  # chunks of a case that the prior is fitted on, the likeliest
-Rows = list[tuple[int, Mapping[str, float]]]
-"""Chunks, with their cues."""
 
 
 def fit(samples: Sequence[Sample], names: Sequence[str], rows: Callable[[Sample], Rows]) -> Weights:
-    """Weights for these cues, from the cases that have evidence among their rows."""
-    kept, cues, gold = [], [], []
-    for one in samples:
-        own = rows(one)
-        if any(right := [one.is_gold(chunk) for chunk, _ in own]):
-            kept.append(one)
-            cues.append(np.array([[known.get(name, 0) for name in names] for _, known in own]))
-            gold.append(np.array(right))
-    weights = zip(names, regressions.softmax(cues, gold, shares(kept)).tolist(), strict=True)
-    return {name: _SET.get(name, weight) for name, weight in weights}
+    """Weights for these cues, but for those that are set by hand."""
+    weights = ranking.fit(samples, names, rows)
+    return {name: _SET.get(name, weight) for name, weight in weights.items()}
 
 
 def prior(samples: Sequence[Sample]) -> Weights:
     """Of the scouts' signals. Those of the words are fitted first, since they often rank alone."""
 
     def rows(one: Sample) -> Rows:
-        return _rows(one, locate(one.state.prior, _RIVALS))
+        return best_rows(one, one.state.prior)
 
     def with_words(one: Sample) -> Rows:
         return [(n, {**cues, "words": weighted_sum(cues, words)}) for n, cues in rows(one)]
@@ -59,17 +47,6 @@ def prior(samples: Sequence[Sample]) -> Weights:
     others = "also", *sorted(Meaning.signals)
     both = fit(samples, ["words", *others], with_words)
     return {**words, **{name: both[name] / both["words"] for name in others}}
-
-
-def first_look(samples: Sequence[Sample]) -> Weights:
-    """Of the chunks that were read alone."""
-    return fit(samples, FIRST_LOOK, lambda one: _rows(one, locate(one.state.first_look(), _RIVALS)))
-
-
-def leads(one: Sample) -> Rows:
-    """With the prior as it is now."""
-    state = one.state
-    return [(x.chunk, {**x.cues, "prior": float(state.prior[x.chunk])}) for x in state.leads]
 
 
 def guesses(samples: Sequence[Sample]) -> dict[str, Weights]:
@@ -97,11 +74,6 @@ def document(samples: Sequence[Sample]) -> float:
         )
 
     return max((0, 0.5, 1, 2, 4, 8, 16), key=ndcg)
-
-
-def _rows(one: Sample, chunks: Any) -> Rows:
-    cues = one.state.cues()
-    return [(n, {name: float(values[n]) for name, values in cues.items()}) for n in chunks]
 
 
 def rescored(one: Sample, numbers: Numbers) -> State:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from bench.cases import Case
-from bench.fit.samples import Numbers, refitted
 from periscope import AsyncPeriscope, Evidence
 from periscope.answers import PEAKS
+from periscope.calibration.trials import refitted
 from periscope.call import Call
 from periscope.engines.protocol import Question
 from periscope.search import selected_read
-from periscope.search.profile import profile_of
+from periscope.search.profile import Numbers, profile_of
 from periscope.search.searching import findings_for
 from periscope.search.selected_read import Decision
 from periscope.search.tasks.choose import Choose

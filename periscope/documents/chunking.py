@@ -15,7 +15,7 @@ _SCRAP = 150  # characters of code, about four lines: too few for a chunk, if th
 _MIN_SENTENCE = 40  # characters; a shorter one says too little alone and joins the next
 
 _SENTENCE_END = r"""(?:[.!?](?<!\b[A-Z]\.)(?<!\b[MD][rs]\.)(?<!\bMrs\.)(?<!\bSt\.)["'”’)\]]*"""
-_SENTENCE = re.compile(_SENTENCE_END + r"\s+(?![a-z\s])|[。！？][”’」』）]*\s*)")
+_SENTENCE = re.compile(_SENTENCE_END + r"\s+(?![a-z\s])|[。！？؟।۔][”’」』）]*\s*)")
 _PARAGRAPH = re.compile(r"\n(?:[ \t]*\n)+")
 _LINE = re.compile(r"\n")
 # The start of a log line, a list item or a table row, which hard-wrapped prose seldom has.

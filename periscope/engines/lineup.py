@@ -1,10 +1,11 @@
 """The models of one Periscope."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from periscope.engines.embedded.embedder import MiniLm
-from periscope.engines.embedded.engine import READER, Embedded
-from periscope.engines.protocol import Embedder, Engine
+from periscope.engines.embedded.embedder import MULTILINGUAL_EMBEDDER, MiniLm
+from periscope.engines.embedded.engine import MULTILINGUAL_JUDGE, READER, Embedded
+from periscope.engines.protocol import Embedder, Engine, Matcher
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,19 @@ class Lineup:
     reason: str = "given by the program"
     flan: Engine = field(default_factory=lambda: Embedded(READER))
     """Does what a cross-encoder cannot: read options, and probe the published grid."""
-    embedder: Embedder = field(default_factory=MiniLm)
+    embedder: Matcher = field(default_factory=MiniLm)
+    multilingual_judge: Engine = field(default_factory=lambda: Embedded(MULTILINGUAL_JUDGE))
+    """Stands in for a judge that reads English only, where there is more than English."""
+    multilingual_embedder: Matcher = field(default_factory=lambda: MiniLm(MULTILINGUAL_EMBEDDER))
+    scout: Embedder | None = None
+    """Does the meaning search in place of those embedders, in any language."""
+
+    def engines(self) -> Iterator[Engine | Embedder]:
+        """All of its models."""
+        judges = self.judge, self.multilingual_judge, self.reader, self.flan
+        return filter(None, (*judges, self.embedder, self.multilingual_embedder, self.scout))
 
     async def aclose(self) -> None:
         """Stop whatever was started."""
-        for engine in (self.judge, self.reader, self.flan, self.embedder):
-            if engine:
-                await engine.aclose()
+        for engine in self.engines():
+            await engine.aclose()

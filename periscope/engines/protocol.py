@@ -94,11 +94,15 @@ class Embedder(Protocol):
     async def embed(self, texts: Sequence[str]) -> NDArray[np.int8]:
         """A vector for each text. Only its direction means anything."""
 
+    async def aclose(self) -> None:
+        """Release what was started."""
+
+
+class Matcher(Embedder, Protocol):
+    """An embedder that also compares word by word."""
+
     async def match(self, words: Sequence[str], text: str) -> NDArray[np.float32]:
         """For each word of a question, its cosine with the text's nearest, both read in context.
 
         One more number follows: the cosine of the whole question with the whole text.
         """
-
-    async def aclose(self) -> None:
-        """Release what was started."""

@@ -22,7 +22,7 @@ def gist(question: str) -> str:
 
     It is the whole question if those say too little alone, as "Why is that?" does.
     """
-    asking = " ".join(s for s in _SENTENCE_END.split(question) if s.endswith(("?", "？")))
+    asking = " ".join(s for s in _SENTENCE_END.split(question) if s.endswith(("?", "？", "؟")))
     return asking if len(terms.content_words(asking)) > 2 else question
 
 
@@ -37,11 +37,12 @@ def parts(question: str) -> list[str]:
     return [*dict.fromkeys(own)] if len(own) > 1 else []
 
 
-def of_the_whole(question: str, subject: str) -> list[terms.Term]:
+def of_the_whole(question: str, subject: str, language: str = terms.ENGLISH) -> list[terms.Term]:
     """Its words that name the whole file or folder, as a company's name does its report."""
     named, words = terms.content_words(subject), terms.content_words(question)
     runs = (*zip(words), *pairwise(words))
-    return terms.terms(" ".join(w.decode() for run in runs if b"".join(run) in named for w in run))
+    own = (word.decode() for run in runs if b"".join(run) in named for word in run)
+    return terms.terms(" ".join(own), language)
 
 
 def values(question: str) -> list[str]:

@@ -38,7 +38,7 @@ def _unmatched(state: State, lead: Lead) -> list[str]:
     missing ones, if it has nothing like them."""
     corpus, mentions = state.corpus, state.mentions
     long_prose = corpus.tokens > _LONG and corpus.source(lead.chunk).document.form != "code"
-    if not (long_prose and lead.cues["cover"] and lead.matches):
+    if not (long_prose and mentions.is_english and lead.cues["cover"] and lead.matches):
         return []
     key = mentions.is_missing | (np.arange(len(mentions.words)) == mentions.shares.argmax())
     unmatched = key & (np.array(lead.matches) < _SAME_WORD)
@@ -48,8 +48,12 @@ def _unmatched(state: State, lead: Lead) -> list[str]:
 
 
 def unproven(state: State) -> str:
-    """Where it overlooks answers, if this is such a text or question; or else ""."""
+    """Where the judge may overlook answers, if this is such a text or question; or else ""."""
     corpus, mentions = state.corpus, state.mentions
+    if not mentions.is_english:  # no judge has been measured there
+        return "in languages other than English"
+    if not state.profile.small:
+        return ""
     if not _ASKS_A_FACT.fullmatch(" ".join(mentions.question.split())):
         return "to yes-or-no questions and requests"
     if not mentions.missing_names:  # a name has no other wording

@@ -20,6 +20,9 @@ class Context:
     profile: Profile
     """The judge's."""
     vectors: Vectors
+    """For the leads' cues."""
+    scouting: Vectors
+    """For the meaning search: the same, unless a server has an embedder for it."""
     watch: Watch
 
     @property

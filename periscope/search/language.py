@@ -1,15 +1,22 @@
-"""Whether an English-only model can read a text."""
+"""Which languages a text and a question are in, as ISO 639 codes."""
 
-from functools import cache
+from collections import Counter
+from functools import cache, lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from periscope.documents.corpus import Corpus
-from periscope.search.mentions import Mentions
+from periscope.documents.corpus import Corpus, per_document
+from periscope.documents.document import Document
+from periscope.search.terms import ENGLISH, REMEMBERED
 
 # English, however terse or technical, seldom gets a lower probability than this while another
-# language gets a higher one than all the rest together.
-_LEAST_ENGLISH = 0.1
-_SAMPLE = 30  # chunks
+# language gets a higher one than all the rest together. It is also the share of a text's chunks
+# from which a language counts, so that quotations do not.
+_LITTLE = 0.1
+SAMPLE = 30  # chunks of a text, and words of a file that is long enough to tell by
+_FILES = SAMPLE * SAMPLE  # about a tenth of a second's worth
+
+_spoken: WeakKeyDictionary[Corpus, tuple[str, ...]] = WeakKeyDictionary()
 
 
 @cache
@@ -20,27 +27,73 @@ def _detector() -> Any:
     return LangDetector(LangDetectConfig(model="lite", max_input_length=None))
 
 
-def is_english(text: str) -> bool:
-    """False only if it is plainly in another language."""
-    likely = _detector().detect(text, k=-1, threshold=_LEAST_ENGLISH)
-    english = any(language["lang"] == "en" for language in likely)
-    return english or all(2 * language["score"] < 1 for language in likely)
+def _chances(text: str, least: float) -> dict[str, float]:
+    return {x["lang"]: x["score"] for x in _detector().detect(text, k=-1, threshold=least)}
+
+
+def of_text(text: str) -> str:
+    """English, unless it is plainly in another language."""
+    likely = _chances(text, _LITTLE)
+    plain = (language for language, chance in likely.items() if 2 * chance >= 1)
+    return ENGLISH if ENGLISH in likely else next(plain, ENGLISH)
+
+
+def of_chunk(document: Document, text: str) -> str:
+    """Short names in code and logs look foreign, but are not."""
+    return ENGLISH if document.form in ("code", "log") and text.isascii() else of_text(text)
 
 
 def is_foreign(corpus: Corpus, chunk: int) -> bool:
-    """Whether a chunk is not English. Short names in code and logs look foreign, but are not."""
-    text, form = corpus.text(chunk), corpus.source(chunk).document.form
-    return not ((form in ("code", "log") and text.isascii()) or is_english(text))
+    """Whether a chunk is not English."""
+    return of_chunk(corpus.source(chunk).document, corpus.text(chunk)) != ENGLISH
 
 
-def is_worth_reading(mentions: Mentions) -> bool:
-    """Whether the question is English, and any of a sample of the text or its likely chunks is.
+def spoken(corpus: Corpus) -> tuple[str, ...]:
+    """The languages of a tenth of the text or of a whole file, the commonest first.
 
-    A question such as "force majeure" passes if the text has all of its words.
+    In a code base only the code counts, and not the translations of its manual.
     """
-    corpus, holders = mentions.corpus, [*map(mentions.holders, mentions.places)]
-    if not (all(map(len, holders)) or is_english(mentions.question)):
-        return False
-    likely = (int(chunk) for chunks in holders for chunk in chunks[:_SAMPLE] if chunk < len(corpus))
-    spread = range(0, len(corpus), len(corpus) // _SAMPLE + 1)
-    return not all(is_foreign(corpus, chunk) for chunk in (*spread, *likely))
+    if corpus not in _spoken:
+        documents = [source.document for source in corpus.sources]
+        chunks = [(corpus.source(n).document, corpus.text(n)) for n in spread(len(corpus))]
+        code = [(document, text) for document, text in chunks if document.form == "code"]
+        is_code_base = len(code) > _LITTLE * len(chunks)
+        counts = Counter(of_chunk(*chunk) for chunk in (code if is_code_base else chunks))
+        found = [name for name, count in counts.most_common() if count > _LITTLE * counts.total()]
+        if len(documents) > 1 and not is_code_base:
+            found += filter(None, (_of_file(documents[n]) for n in spread(len(documents), _FILES)))
+        _spoken[corpus] = (*dict.fromkeys(found or counts),)
+    return _spoken[corpus]
+
+
+def spread(count: int, most: int = SAMPLE) -> range:
+    """Evenly spaced indices, from the middle of the first step."""
+    step = count // most + 1
+    return range(step // 2, count, step)
+
+
+@per_document
+def _of_file(document: Document) -> str:
+    """By its middle, and if that is not English, by all of it. "" if it is too short to tell."""
+    if document.form != "prose":
+        return ""
+    if of_text(document.chunk(len(document.bounds) // 2)) == ENGLISH:
+        return ENGLISH
+    text = " ".join(map(document.chunk, spread(len(document.bounds))))
+    return of_text(text) if len(text.split()) > SAMPLE or not text.isascii() else ""
+
+
+@lru_cache(REMEMBERED)
+def of_question(question: str, among: tuple[str, ...]) -> str:
+    """The likeliest of the text's languages and English, unless it is plainly in another.
+
+    A word or two in ASCII, such as a name or "force majeure", is never plainly anything.
+    """
+    if (not question.isascii() or len(question.split()) > 2) and (
+        own := of_text(question)
+    ) != ENGLISH:
+        return own
+    if among == (ENGLISH,):
+        return ENGLISH
+    chances = _chances(question, 0)
+    return max((*among, ENGLISH), key=lambda language: chances.get(language, 0))

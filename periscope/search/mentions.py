@@ -1,24 +1,30 @@
 """Where a question's words are in a text, and which of them are nowhere. No model is used."""
 
-import re
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property, lru_cache
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from periscope.documents.corpus import Corpus, per_document
 from periscope.documents.document import Document
 from periscope.documents.lines import blocks_of
 from periscope.documents.matching import Pattern
-from periscope.search import asking, terms
+from periscope.search import asking, language, terms
 from periscope.search.names import Names
-from periscope.search.terms import Term
+from periscope.search.terms import ENGLISH, Places, Term
 
-_SPELLED = re.compile(r"(?P<opens>(?:^|(?<=[.?!:]\s))\W*)?(?P<word>\w(?:[\w.,&'’-]*\w)?)")
-_WORD_OR_MARK = re.compile(r"\w+|\S")
-_POSSESSIVE = re.compile(r"['’]s$")
-_NUMBER = re.compile(r"\d\d+")
+# With `regex`, a Hindi vowel sign is part of its word. "2019年" and "iPhoneの" have a word in them.
+_LETTER = f"[^\\W{terms.UNSPACED}]"
+_SPELLED = regex.compile(
+    rf"(?P<opens>(?:^|(?<=[.?!:]\s))\W*)?(?P<word>{_LETTER}(?:(?:{_LETTER}|[.,&'’-])*{_LETTER})?)"
+)
+_WORD_OR_MARK = regex.compile(r"\w+|\S")
+_POSSESSIVE = regex.compile(r"['’]s$")
+_NUMBER = regex.compile(r"\d\d+")
+_CAPITAL_NOUNS = "de", "lb"  # languages in which a capital makes no name
 _OF_THE_WHOLE = 0.2  # of a word's weight, if it names the whole text and so no place in it
 _BETWEEN = 10  # bytes from a stem to the next word of a phrase: an ending, and "of" or "and"
 # Words that frame a question, and say nothing of its subject.
@@ -42,19 +48,32 @@ def _folded_paths(names: tuple[str, ...]) -> terms.Folded:
     return terms.Folded(names)
 
 
+def is_english(corpus: Corpus, questions: Sequence[str]) -> bool:
+    """As `Mentions.is_english` for them all, but the text is scanned only in doubt."""
+    spoken = language.spoken(corpus)
+    doubtful = (q for q in questions if language.of_question(q, spoken) != ENGLISH)
+    return spoken == (ENGLISH,) and all(Mentions(corpus, q).is_english for q in doubtful)
+
+
 class Mentions:
     """Making one scans the text. Chunks are numbered as the documents cut themselves."""
 
     def __init__(self, corpus: Corpus, question: str) -> None:
         self.corpus = corpus
         self.question = question
+        self._spoken = language.spoken(corpus)
+        self.language = language.of_question(question, self._spoken)
+        """The question's, by which words are stemmed."""
         self._texts = [_folded(source.document) for source in corpus.sources]
         names = (source.name if len(self._texts) > 1 else "" for source in corpus.sources)
         self._paths = _folded_paths(tuple(names))
-        self.places = {term: terms.places(term, self._texts) for term in terms.terms(question)}
+        self.places = self._places(question)
         """For each of the question's terms, its occurrences."""
+        if self.language not in self._spoken and all(map(len, self.places.values())):
+            self.language = self._spoken[0]  # it quotes the text: "pro rata temporis"
+            self.places = self._places(question)
         self.missing: list[str] = []
-        """The question's words, as it spells them, that occur nowhere."""
+        """The question's words, as it spells them, that occur nowhere and would have to."""
         self.missing_names: list[str] = []
         """Those of them that are names or numbers."""
         self._numbers: dict[str, list[Term]] = {}
@@ -62,21 +81,31 @@ class Mentions:
             self._look_up(_POSSESSIVE.sub("", match["word"]), opens=match["opens"] is not None)
         self.rarity = {t: t.weight * terms.rarity(self.counts(t)) for t in self.places}
         """Each term's weight in this text."""
-        for term in asking.of_the_whole(question, corpus.subject):
+        for term in asking.of_the_whole(question, corpus.subject, self.language):
             self.rarity[term] *= _OF_THE_WHOLE
         self.gist = asking.gist(question)
-        asked = terms.terms(f"{self.gist} {' '.join(_NUMBER.findall(self.gist))}")
+        asked = self.terms(f"{self.gist} {' '.join(_NUMBER.findall(self.gist))}")
         known = {term: self.rarity[term] for term in asked if term in self.rarity}
         self.telling = {t: rarity for t, rarity in known.items() if t not in _FRAME} or known
         """The same for the gist's terms, without those that only frame it."""
         self.words = _WORD_OR_MARK.findall(self.gist)
         """All of the gist, in order."""
-        own = [terms.terms(word) for word in self.words]
+        own = [self.terms(word) for word in self.words]
         weights = np.array([sum(self.telling.get(t, 0) for t in each) for each in own], float)
         self.shares = weights / (weights.sum() or 1)
         """Each word's share of the gist, by rarity."""
-        self.is_missing = np.array([self._lacks(self._telling(each)) for each in own], bool)
+        lacks = [self.is_english and self._lacks(self._telling(each)) for each in own]
+        self.is_missing = np.array(lacks, bool)
         """For each word."""
+
+    @property
+    def is_english(self) -> bool:
+        """Whether the question and the text both are."""
+        return {self.language, *self._spoken} == {ENGLISH}
+
+    def terms(self, text: str) -> list[Term]:
+        """Those of a part of the question."""
+        return terms.terms(text, self.language)
 
     @cached_property
     def names(self) -> Names:
@@ -85,7 +114,7 @@ class Mentions:
 
     def part(self, text: str) -> Mentions:
         """Those of a part of the question, for `by_words`. The text is not scanned again."""
-        part, own = copy(self), terms.terms(text)
+        part, own = copy(self), self.terms(text)
         part.question, part.names = text, self.names
         part.rarity = part.telling = {t: self.rarity[t] for t in own if t in self.rarity}
         return part
@@ -131,17 +160,23 @@ class Mentions:
         return [word for word, own in self._numbers.items() if not all(map(is_near, own))]
 
     def _look_up(self, word: str, *, opens: bool) -> None:
-        own, digits = self._telling(terms.terms(word)), _NUMBER.findall(word)
+        own, digits = self._telling(self.terms(word)), _NUMBER.findall(word)
         if digits and self._lacks(own):
-            own = terms.terms(" ".join(digits))  # "FY2018" is in a text that says "2018"
-            self.places |= {term: terms.places(term, self._texts) for term in own}
+            own = self.terms(" ".join(digits))  # "FY2018" is in a text that says "2018"
+            self.places |= self._places(" ".join(digits))
         if digits:
             self._numbers[word] = own
-        if self._lacks(own) and word not in self.missing and not self._is_folded_away(word):
+        capitals = word[1:] if opens or self.language in _CAPITAL_NOUNS else word
+        # Another language has other words, and may spell a name in its own way.
+        is_name = capitals != capitals.lower() and self._spoken == (self.language,)
+        is_name |= any(map(str.isdigit, word))
+        lacks = (is_name or self.is_english) and self._lacks(own)
+        if lacks and word not in self.missing and not self._is_folded_away(word):
             self.missing.append(word)
-            capitals = word[1:] if opens else word
-            if capitals != capitals.lower() or any(map(str.isdigit, word)):
-                self.missing_names.append(word)
+            self.missing_names += [word] * is_name
+
+    def _places(self, text: str) -> dict[Term, Places]:
+        return {term: terms.places(term, self._texts) for term in self.terms(text)}
 
     def _is_folded_away(self, word: str) -> bool:
         """Whether a log has it in an entry that another stands for."""

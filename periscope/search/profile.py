@@ -1,4 +1,7 @@
-"""What has been measured of one model, as data. `python -m bench.fit` writes `profiles.json`."""
+"""What has been measured of one model, as data.
+
+`python -m bench.fit` writes `profiles.json`, and `periscope calibrate` a file for one more judge.
+"""
 
 import json
 from collections.abc import Mapping
@@ -7,10 +10,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from periscope.cache import key
 from periscope.engines.protocol import Card
+from periscope.errors import InputError
 
 Weights = Mapping[str, float]
 """By the name of a cue. "base" is added as it stands."""
+Numbers = dict[str, Any]
+"""Fields of a `Profile`."""
 FILE = Path(__file__).with_name("profiles.json")
 
 # For a judge that has not been measured. Its score is taken as the log-odds that it claims to be.
@@ -54,6 +61,8 @@ class Profile:
     """Above these log-odds the verdict may be `found`."""
     absent: float = 0
     """At or below these it may be `absent`."""
+    calibrated: bool = False
+    """Whether those bars were measured. Until they are, the verdict is never `absent`."""
     scout_below: float = _SURE
     """Below these, another scout is worth its price."""
     sweep_below: float = _SURE
@@ -63,6 +72,8 @@ class Profile:
     small: bool = False
     """True for a model that matches text without understanding it. Facts overrule such a judge,
     it is asked for relevance only, and as a reader it is checked against the passages."""
+    multilingual: bool = False
+    """Its cues of meaning are those of the multilingual embedder."""
     reader_sure: float = 1
     """The probability above which a small reader's answer may be given."""
     reader_trust: float = 0
@@ -87,13 +98,33 @@ def weighted_sum(cues: Mapping[str, Any], weights: Weights) -> Any:
 
 
 @cache
-def _fitted() -> dict[str, Any]:
+def fitted() -> dict[str, Numbers]:
+    """By the digest of a model's weights; and for "any" judge, also in "other languages"."""
     return dict(json.loads(FILE.read_bytes()))
 
 
-def profile_of(card: Card) -> Profile:
-    """What was measured for these very weights, whatever their name, or else the defaults."""
-    fitted = _fitted()
-    known = {"small": not card.generative} | fitted["any"] | fitted.get(card.weights, {})
-    facts = {"name": card.name, "generative": card.generative, "english_only": card.english_only}
-    return Profile(**known | facts)
+def calibration_file(card: Card, folder: Path) -> Path:
+    """Where a judge's calibration is kept, given the cache's folder."""
+    return folder / "profiles-1" / f"{key(card.identity).hex()}.json"
+
+
+def profile_of(card: Card, folder: Path | None = None, *, english: bool = True) -> Profile:
+    """What was measured for these very weights, whatever their name, or else the defaults.
+
+    A calibration in `folder` is of English, and is not used for anything else.
+    """
+    known = {"small": not card.generative} | fitted()["any"]
+    own = fitted().get(card.weights, {})
+    if not (english or card.english_only):
+        known |= fitted()["other languages"]
+    elif folder and "absent" not in own:
+        own = own | _calibration(calibration_file(card, folder))
+    facts = {name: getattr(card, name) for name in ("name", "generative", "english_only")}
+    return Profile(**known | own | facts | {"calibrated": "absent" in own})
+
+
+def _calibration(file: Path) -> Numbers:
+    try:
+        return dict(json.loads(file.read_bytes())) if file.exists() else {}
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot read {file}: {error}. Run `periscope calibrate`.") from error

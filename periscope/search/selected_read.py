@@ -11,10 +11,9 @@ from periscope.documents.corpus import Corpus
 from periscope.engines.protocol import Question
 from periscope.method.grid import QUESTION_CHUNK
 from periscope.method.readouts import Scores, softmax
-from periscope.search import terms, verdict
+from periscope.search import language, terms, verdict
 from periscope.search.context import Context
 from periscope.search.findings import Findings
-from periscope.search.language import is_english
 from periscope.search.leads import SHORTLIST
 from periscope.search.prober import Logprobs, Prober, each
 from periscope.search.profile import Profile, profile_of
@@ -70,7 +69,8 @@ async def decision(
         agreed = bool(evidence) and probabilities.argmax() == np.argmax(found.direct)
         stated = not profile.small or _is_stated(probabilities, question, [span], profile)
         return Decision(probabilities, bool(agreed and stated))
-    if profile.english_only and (found.facts.words_only or not is_english(span)):
+    is_foreign = found.facts.words_only or language.of_text(span) != terms.ENGLISH
+    if profile.english_only and is_foreign:
         return _by_words(context.corpus, question, found)
     if profile.small:
         return await _checked_read(reader, profile, question, span, evidence)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from periscope.method.readouts import Scores
 from periscope.search import language
 from periscope.search.mentions import Mentions
 from periscope.search.profile import Profile, weighted_sum
+from periscope.search.terms import ENGLISH
 
 if TYPE_CHECKING:
     from periscope.search.leads import Lead, Link
@@ -36,6 +38,15 @@ class Span:
         return cls("alone", chunk, np.array([chunk]))
 
 
+def _has_english(mentions: Mentions) -> bool:
+    """Whether the question is English, and any of a sample of the text or its likely chunks is."""
+    corpus, holders = mentions.corpus, map(mentions.holders, mentions.places)
+    likely = (int(n) for chunks in holders for n in chunks[: language.SAMPLE] if n < len(corpus))
+    sample = chain(language.spread(len(corpus)), likely)
+    is_asked = mentions.language == ENGLISH
+    return is_asked and not all(language.is_foreign(corpus, chunk) for chunk in sample)
+
+
 class State:
     """`question` is as the judge is asked it, and `also` has the agent's wordings, a line each."""
 
@@ -47,7 +58,7 @@ class State:
         self.question = question
         self.profile = profile
         self.also = also
-        self.words_only = profile.english_only and not language.is_worth_reading(self.mentions)
+        self.words_only = profile.english_only and not _has_english(mentions)
         """The judge cannot read the question or the text, so word matching ranks alone."""
         self.signals: dict[str, Signal] = {}
         """What the scouts say of each chunk."""

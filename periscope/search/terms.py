@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice, pairwise
+from functools import cache, lru_cache
+from itertools import islice, pairwise, takewhile
 from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 Places = NDArray[np.int64]
 """Occurrences in order. Each is its text's index and its offset, so near ones differ little."""
 
+ENGLISH = "en"
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _ONE_CHARACTER = 0.5  # of a pair's weight
 _STOP = frozenset(
@@ -25,9 +26,12 @@ _STOP = frozenset(
     "whether which while who whom whose why will with would you your".split()
 )
 # Scripts written without spaces, or with particles attached, are matched by character pairs.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _RAISED = re.compile("[¹²³⁰⁴-⁹]+")
+# Not й's breve, which makes another letter; but the vowel marks that Arabic and Hebrew may add.
+_ACCENT = re.compile("(?!(?<=и)\u0306)[\u0300-\u036f\u00ad\u05b0-\u05bd\u064b-\u0652]")
+_WITH_PREFIXES = "ar", "id"  # languages whose stemmers take something from a word's start too
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _SEPARATORS = "".join(c for c in map(chr, range(1, ord("\x80"))) if not c.isalnum())
 _ASCII_FOLD = bytes.maketrans(
@@ -35,13 +39,13 @@ _ASCII_FOLD = bytes.maketrans(
 )
 BLOCK = 2048  # chunks that are worked on at once
 _ROOM = np.iinfo(np.int64).bits // 2  # bits of a place that hold the offset within its text
-_REMEMBERED = 65_536  # words
+REMEMBERED = 65_536  # words
 
 
-@lru_cache(_REMEMBERED)
+@lru_cache(REMEMBERED)
 def _fold_run(run: str) -> str:
     run = _RAISED.sub(r" \g<0>", run)  # or a footnote's mark would change its word
-    plain = re.sub("[\u0300-\u036f\u00ad]", "", unicodedata.normalize("NFKD", run).casefold())
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", run).casefold())
     letters = (c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
     return _UNSPACED_RUN.sub(r" \g<0> ", unicodedata.normalize("NFC", "".join(letters)))
 
@@ -56,10 +60,18 @@ def fold(text: str) -> bytes:
     return np.insert(data, np.flatnonzero(humps) + 1, ord(" ")).tobytes().translate(_ASCII_FOLD)
 
 
-@lru_cache(_REMEMBERED)
-def stem(word: bytes) -> bytes:
-    """Of a folded word."""
-    return bytes(Stemmer.Stemmer("english", 0).stemWord(word))
+@lru_cache(REMEMBERED)
+def stem(word: bytes, language: str = ENGLISH) -> bytes:
+    """Of a folded word. It is the word itself in a language that Snowball does not have."""
+    return bytes(Stemmer.Stemmer(language, 0).stemWord(word)) if _has_stems(language) else word
+
+
+@cache
+def _has_stems(language: str) -> bool:
+    try:
+        return bool(Stemmer.Stemmer(language, 0))
+    except KeyError:
+        return False
 
 
 @dataclass(frozen=True)
@@ -69,33 +81,45 @@ class Term:
     pattern: re.Pattern[bytes]
     stem: bytes = b""
     weight: float = 1
+    language: str = ENGLISH
 
     def find(self, folded: bytes) -> list[int]:
         """The offsets at which it occurs."""
         matches = self.pattern.finditer(folded)
-        return [m.start() for m in matches if not self.stem or stem(m[0][1:]) == self.stem]
+        if not self.stem:
+            return [m.start() for m in matches]
+        return [m.start() for m in matches if stem(m[0][1:], self.language) == self.stem]
 
 
-def terms(question: str) -> list[Term]:
+def terms(question: str, language: str = ENGLISH) -> list[Term]:
     """The distinct content words of a question, or all its words if it has no others."""
-    return list(dict.fromkeys(in_order(question)))
+    return list(dict.fromkeys(in_order(question, language)))
 
 
-def in_order(question: str) -> list[Term]:
+def in_order(question: str, language: str = ENGLISH) -> list[Term]:
     """The same, as often as they occur."""
     words = fold(question.replace("\0", " ")).decode().split()
     found = []
-    for word in [word for word in words if word not in _STOP] or words:
+    for word in [word for word in words if word not in _STOP or language != ENGLISH] or words:
         if _UNSPACED_RUN.match(word):
             found += [Term(re.compile((a + b).encode())) for a, b in pairwise(word)]
             # A word of one character is in no pair once its particle changes: 집은, 집을.
             found += [Term(re.compile(one.encode()), weight=_ONE_CHARACTER) for one in word]
         else:
-            own = stem(word.encode())
-            # A stem starts every form of its word, but for these endings: tri/try, hope/hoping.
-            start = re.sub(rb"(?<=..)[eiy]$|(?<=^.)ie$", b"", own)
-            found.append(Term(re.compile(b" " + re.escape(start) + b"[^ ]*"), own))
+            own = stem(word.encode(), language) or word.encode()
+            pattern = re.compile(b" " + _opening(word.encode(), own, language) + b"[^ ]*")
+            found.append(Term(pattern, own, language=language))
     return found
+
+
+def _opening(word: bytes, own: bytes, language: str) -> bytes:
+    """A pattern for how the forms of a word begin, so that few words need to be stemmed."""
+    if language == ENGLISH:  # with the stem, but for these endings: tri/try, hope/hoping
+        return re.escape(re.sub(rb"(?<=..)[eiy]$|(?<=^.)ie$", b"", own))
+    if language in _WITH_PREFIXES:
+        return b"(?:%s|[^ ]*?%s)" % (re.escape(word), re.escape(own))
+    same = takewhile(lambda pair: pair[0] == pair[1], zip(word, own, strict=False))
+    return re.escape(bytes(byte for byte, _ in same))  # as a stemmer may respell the rest
 
 
 class Folded:

@@ -1,6 +1,7 @@
 """Sentence embeddings: made when a question needs them or the engine is idle, and cached."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from typing import cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,7 +11,7 @@ from periscope.cache import Cache, key
 from periscope.documents.chunking import sentences
 from periscope.documents.corpus import Corpus
 from periscope.documents.document import Document
-from periscope.engines.protocol import CHARACTERS_PER_TOKEN, Embedder, Report
+from periscope.engines.protocol import CHARACTERS_PER_TOKEN, Embedder, Matcher, Report
 from periscope.search.prober import each
 from periscope.search.terms import BLOCK
 from periscope.version import EMBEDDING
@@ -26,18 +27,26 @@ class Vectors:
     def __init__(self, embedder: Embedder, cache: Cache) -> None:
         self._embedder = embedder
         self._cache = cache
-        self._row = np.dtype(
-            [("chunk", "<i4"), ("length", "<i4"), ("vector", "i1", embedder.width)]
-        )
         self._whole: WeakKeyDictionary[Document, Rows] = WeakKeyDictionary()
-        self.characters_per_second = embedder.tokens_per_second * CHARACTERS_PER_TOKEN
         self.identity = embedder.identity()
         """The embedder's; empty until it has been downloaded."""
 
     async def start(self, report: Report) -> None:
         """Call before embedding: it fetches the model."""
         await self._embedder.start(report)
-        self.identity = self._embedder.identity()
+        if self.identity != self._embedder.identity():  # a server may have another model now
+            self.identity = self._embedder.identity()
+            self._whole.clear()
+
+    @property
+    def characters_per_second(self) -> float:
+        """A fixed speed to plan by."""
+        return self._embedder.tokens_per_second * CHARACTERS_PER_TOKEN
+
+    @property
+    def _row(self) -> np.dtype[np.void]:
+        vector = "vector", "i1", self._embedder.width
+        return np.dtype([("chunk", "<i4"), ("length", "<i4"), vector])
 
     def missing(self, corpus: Corpus) -> list[Document]:
         """The documents that have not been embedded yet."""
@@ -89,11 +98,11 @@ class Vectors:
         return _cosines(rows, question)[1]
 
     async def match(self, words: Sequence[str], text: str) -> Cosines:
-        """As `Embedder.match`."""
+        """As `Matcher.match`. The embedder has to be one."""
         content = key(self.identity, "words, then whole", words, text)
         if stored := self._cache.get(content):
             return np.frombuffer(stored, np.float32)
-        cosines = await self._embedder.match(words, text)
+        cosines = await cast(Matcher, self._embedder).match(words, text)
         self._cache.put(content, cosines.tobytes())
         return cosines
 

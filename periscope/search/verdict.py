@@ -10,10 +10,14 @@ from periscope.search.leads import Lead
 from periscope.search.profile import Profile, weighted_sum
 from periscope.search.state import State
 
-_OTHER_MODEL = "for other languages, set PERISCOPE_URL to a multilingual model."
+_OTHER_MODEL = "ask in their language, or about their files alone, and a multilingual one will."
 _WORDS_ONLY = (
-    "This model reads English only, so it could not judge these and other passages may exist: "
-    f"check them, and {_OTHER_MODEL}"
+    "These are not English, so this model could not judge them and other passages may exist: "
+    f"{_OTHER_MODEL}"
+)
+_UNCALIBRATED = (
+    "This model saw no evidence, but how much it overlooks is unknown until the user runs "
+    "`periscope calibrate`. find_text proves that a word is absent."
 )
 _UNREAD = 'Nothing in the likely places, but other passages may exist: effort="full" reads all.'
 _UNSURE = "Nothing is clearly evidence: check these leads, reword, or try find_text."
@@ -39,7 +43,7 @@ class Facts:
     foreign: int = 0
     """How many chunks are in a language that the judge cannot read."""
     unproven: str = ""
-    """The kind of text or question, if it is one on which a small judge overlooks answers."""
+    """The kind of text or question, if it is one on which the judge may overlook answers."""
     folded: bool = False
     """An entry with words of the question stands for others, whose numbers nobody read."""
     seconds_to_finish: float = 0
@@ -96,7 +100,7 @@ def facts(state: State, best: int, odds: float) -> Facts:
         lacking=blind_spots.lacking(state) if small and state.leads else (),
         scattered=bool((state.local > 0).any() or (state.strided > 0).any()),
         foreign=int(state.foreign.sum()),
-        unproven=blind_spots.unproven(state) if small and may_be_absent else "",
+        unproven=blind_spots.unproven(state) if may_be_absent else "",
         folded=bool(may_be_absent) and _is_folded(state),
     )
 
@@ -118,6 +122,7 @@ def decide(facts: Facts, profile: Profile) -> Ruling:
         (facts.foreign, "undetermined", _not_english(facts.foreign)),
         (facts.folded, "undetermined", _FOLDED),
         (facts.unproven, "undetermined", _overlooked(facts.unproven)),
+        (not profile.calibrated, "undetermined", _UNCALIBRATED),
         (True, "absent", "The model read all the text and saw no evidence."),
     ]
     verdict, note = next((verdict, note) for applies, verdict, note in table if applies)
@@ -157,11 +162,11 @@ def _near_miss(words: Sequence[str]) -> str:
 
 
 def _not_english(chunks: int) -> str:
-    return f"Nothing in the English text, but {chunks:,} chunks are not English; {_OTHER_MODEL}"
+    return f"Nothing in the English text. This model cannot read {chunks:,} chunks: {_OTHER_MODEL}"
 
 
 def _overlooked(kind: str) -> str:
     return (
-        f"No clear evidence, but this model overlooks answers {kind}: try the text's own words. "
+        f"No clear evidence, but this model may overlook answers {kind}: try the text's own words. "
         "find_text proves that a word is absent."
     )

@@ -9,16 +9,17 @@ from ctranslate2 import specs
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from periscope.engines.embedded.runtime import positions
 from periscope.engines.embedded.smoothing import Weights, smoothed
 from periscope.engines.embedded.tokenizer import load_tokenizer
 
 
 def convert(source: Path, target: Path) -> None:
-    """Write the BERT or T5 checkpoint in `source` to `target`."""
+    """Write the BERT, XLM-RoBERTa or T5 checkpoint in `source` to `target`."""
     config = json.loads((source / "config.json").read_text(encoding="utf-8"))
     checkpoint = source / "model.safetensors"
     with safe_open(checkpoint, "numpy") as file:
-        names = {name.removeprefix("bert."): name for name in file.keys()}  # noqa: SIM118
+        names = {_as_in_bert(name): name for name in file.keys()}  # noqa: SIM118
 
     def weights(name: str) -> NDArray[np.float32]:
         # Opened for each tensor, so that the pages already read do not stay resident.
@@ -27,13 +28,19 @@ def convert(source: Path, target: Path) -> None:
 
     tokenizer = load_tokenizer(source)
     vocabulary = [tokenizer.id_to_token(i) or f"<unused {i}>" for i in range(config["vocab_size"])]
-    spec = (_bert if config["model_type"] == "bert" else _t5)(config, weights, vocabulary)
+    spec = (_t5 if config["model_type"] == "t5" else _bert)(config, weights, vocabulary)
     spec.validate()
     spec.optimize()
     spec.save(str(target))
     if "classifier.weight" in names:
         head = np.append(weights("classifier.weight"), weights("classifier.bias"))
         np.save(target / "head.npy", head)
+
+
+def _as_in_bert(name: str) -> str:
+    """RoBERTa's head has the same two layers as BERT's, under other names."""
+    name = name.removeprefix("bert.").removeprefix("roberta.")
+    return name.replace("classifier.dense", "pooler.dense").replace(".out_proj", "")
 
 
 def _int8(layer: Any, weights: Weights, *names: str, bias: bool = False) -> None:
@@ -66,7 +73,8 @@ def _bert(config: dict[str, Any], weights: Weights, vocabulary: list[str]) -> An
     encoder.scale_embeddings = False
     _int8(encoder.embeddings[0], weights, "embeddings.word_embeddings")
     _int8(encoder.embeddings[1], weights, "embeddings.token_type_embeddings")
-    encoder.position_encodings.encodings = weights("embeddings.position_embeddings.weight")
+    all_positions = weights("embeddings.position_embeddings.weight")
+    encoder.position_encodings.encodings = all_positions[-positions(config) :]
     norm(encoder.layernorm_embedding, "embeddings")
     for index, layer in enumerate(encoder.layer):
         at = f"encoder.layer.{index}"
@@ -82,7 +90,7 @@ def _bert(config: dict[str, Any], weights: Weights, vocabulary: list[str]) -> An
     spec = specs.TransformerEncoderModelSpec(encoder, pooling_layer=True)
     linear(spec.pooler_dense, "pooler.dense")
     spec.register_vocabulary(vocabulary)
-    spec.config.unk_token = "[UNK]"
+    spec.config.unk_token = "[UNK]" if "[UNK]" in vocabulary else "<unk>"
     spec.config.layer_norm_epsilon = config["layer_norm_eps"]
     return spec
 

@@ -5,21 +5,23 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from periscope.engines.embedded.runtime import Runtime
+from periscope.engines.embedded.runtime import Runtime, positions
 from periscope.engines.protocol import Probe, Question, TooLongError
 from periscope.errors import EngineError
 
 
 class CrossEncoder:
     method = "question, span"
-    tokens_per_core_second = 5000  # MiniLM-L6 on an AVX2 core; newer cores are faster
 
     def __init__(self, runtime: Runtime) -> None:
         head = runtime.folder / "head.npy"
         self._head = np.load(head) if head.exists() else np.empty(0)
         if len(self._head) != runtime.config["hidden_size"] + 1:
             raise EngineError(f"{runtime.name} is no cross-encoder. Change PERISCOPE_MODEL.")
-        self.window: int = runtime.config["max_position_embeddings"]
+        self.window = positions(config := runtime.config)
+        # MiniLM-L6 does 5,000 on an AVX2 core, and time grows with the layers' weights.
+        size = config["num_hidden_layers"] * config["hidden_size"] ** 2
+        self.tokens_per_core_second = 5000 * (6 * 384**2) / size
 
     def score(self, span: str, question: Question, tokenizer: Tokenizer, model: Any) -> Probe:
         """Yes and No, for the span's relevance."""

@@ -13,7 +13,9 @@ from periscope.engines.protocol import Report
 from periscope.hub import folder_of
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-_PIECE = 256  # tokens: the most that it was trained on. A longer text is read in pieces.
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_TOKENS_PER_CORE_SECOND = {EMBEDDER: 5000, MULTILINGUAL_EMBEDDER: 2500}  # with AVX2
+_PIECE = 256  # tokens, up to which both are sound. A longer text is read in pieces.
 _REMEMBERED = 128  # texts, of about 250 kB each: several questions meet the same chunks
 
 
@@ -22,20 +24,21 @@ class MiniLm:
 
     width = 384
     in_flight = IN_FLIGHT
-    tokens_per_second: float = 5000 * CORES
 
-    def __init__(self) -> None:
+    def __init__(self, name: str = EMBEDDER) -> None:
+        self.name = name
+        self.tokens_per_second: float = _TOKENS_PER_CORE_SECOND[name] * CORES
         self._runtime: Runtime | None = None
         self._remembered = lru_cache(_REMEMBERED)(_in_context)
 
     def identity(self) -> str:
         """Its name and revision, or "" before it has been downloaded."""
-        return identity(EMBEDDER, folder_of(EMBEDDER))
+        return identity(self.name, folder_of(self.name))
 
     async def start(self, report: Report) -> None:
         """Download and convert the model on first use."""
         if self._runtime is None:
-            runtime = await Runtime.fetch(EMBEDDER, report)
+            runtime = await Runtime.fetch(self.name, report)
             self._runtime = self._runtime or runtime
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.int8]:

@@ -10,6 +10,7 @@ from periscope.engines.protocol import Card, Probe, Question, Report
 from periscope.hub import digest, folder_of
 
 JUDGE = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_JUDGE = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 READER = "google/flan-t5-base"
 _ENGLISH_VOCABULARY = 40_000  # multilingual models have several times as many tokens
 

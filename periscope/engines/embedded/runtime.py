@@ -24,12 +24,14 @@ _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 def _vet(file: Path) -> None:
     config = json.loads(file.read_bytes())
-    bert = config.get("model_type") == "bert" and config.get("hidden_act") == "gelu"
+    bert = (
+        config.get("model_type") in ("bert", "xlm-roberta") and config.get("hidden_act") == "gelu"
+    )
     flan = config.get("model_type") == "t5" and config.get("feed_forward_proj") == "gated-gelu"
     if not (bert or flan):
         raise EngineError(
-            "The embedded engine runs BERT cross-encoders and flan-t5 models only. Serve this "
-            "one with vLLM, llama-server or Ollama, and set PERISCOPE_URL."
+            "The embedded engine runs BERT and XLM-RoBERTa cross-encoders and flan-t5 models only. "
+            "Serve this one with vLLM, llama-server or Ollama, and set PERISCOPE_URL."
         )
 
 
@@ -39,6 +41,12 @@ def _prepare(source: Path, target: Path) -> None:
     convert(source, target)
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     shutil.copyfile(source / "config.json", target / "source.json")
+
+
+def positions(config: dict[str, Any]) -> int:
+    """The most tokens that an encoder takes. RoBERTa numbers them from after its padding token."""
+    unused = config["pad_token_id"] + 1 if config["model_type"] == "xlm-roberta" else 0
+    return int(config["max_position_embeddings"] - unused)
 
 
 def identity(name: str, folder: Path) -> str:

@@ -15,6 +15,7 @@ from periscope.search.state import State
 from periscope.search.vectors import Vectors
 
 log = logging.getLogger(__name__)
+_SPREAD = 0.1  # the usual standard deviation of `nearest` under the embedded models
 
 
 class Meaning:
@@ -25,11 +26,14 @@ class Meaning:
     topic         its cosine with the question
     nearest       that of its nearest sentence
     topic_nearby  that of the chunks around it
+
+    The cosines of an embedder that the weights were not `fitted` on are scaled to match.
     """
 
     signals = frozenset(("topic", "nearest", "topic_nearby"))
 
-    def __init__(self, corpus: Corpus, vectors: Vectors) -> None:
+    def __init__(self, corpus: Corpus, vectors: Vectors, *, fitted: bool = True) -> None:
+        self._fitted = fitted
         self._corpus = corpus
         self._vectors = vectors
         missing = (np.diff(document.bounds).sum() for document in vectors.missing(corpus))
@@ -64,6 +68,8 @@ class Meaning:
                 question = await vectors.question(state.mentions.gist)
                 cosines = await anyio.to_thread.run_sync(vectors.of_corpus, corpus, question)
                 topic, nearest = (each - each.mean() for each in cosines)
+                if not self._fitted and (spread := nearest.std()):
+                    topic, nearest = (each * _SPREAD / spread for each in (topic, nearest))
                 state.add(
                     {"topic": topic, "nearest": nearest, "topic_nearby": nearby(topic, corpus)}
                 )

@@ -55,7 +55,9 @@ def by_symbols(mentions: Mentions) -> dict[str, Signal]:
 
 
 def _verbatim(mentions: Mentions, literal: str) -> list[int]:
-    if not (own := [mentions.counts(t) > 0 for t in terms.terms(literal) if t in mentions.rarity]):
+    if not (
+        own := [mentions.counts(t) > 0 for t in mentions.terms(literal) if t in mentions.rarity]
+    ):
         return []
     whole = re.compile(rf"{re.escape(literal)}(?<!\w{re.escape(literal)})(?!\w)")
     chunks = np.flatnonzero(np.logical_and.reduce(own)).tolist()

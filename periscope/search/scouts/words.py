@@ -79,7 +79,7 @@ def by_words(mentions: Mentions) -> dict[str, Signal]:
         path += rare * (in_path > 0)[corpus.owner]
         whole = np.add.reduceat(counts, corpus.first[:-1]) + in_path
         document += term.weight * terms.rarity(whole) * terms.saturate(whole, document_lengths)
-    in_order = (term for term in terms.in_order(mentions.question) if term in rarity)
+    in_order = (t for t in terms.in_order(mentions.question, mentions.language) if t in rarity)
     for first, second in dict.fromkeys(pairwise(in_order)):
         phrase[mentions.side_by_side(first, second)] += (rarity[first] + rarity[second]) / 2
     total, usual = sum(rarity.values()) or 1, float(np.median([*rarity.values()] or [1]))

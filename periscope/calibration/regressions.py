@@ -4,24 +4,43 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit, logsumexp
 
 Floats = NDArray[np.float64]
 Truths = NDArray[np.bool_]
 _RIDGE = 0.002
+_FLAT = 1e-5  # a slope at which the weights are settled to their third decimal
 
 
 def _least(loss: Callable[[Floats], tuple[float, Floats]], size: int) -> Floats:
+    """BFGS, halving each step until it descends. SciPy's would add 100 MB to the install."""
+
     def held(weights: Floats) -> tuple[float, Floats]:
         value, slope = loss(weights)
         return value + _RIDGE / 2 * float(weights @ weights), slope + _RIDGE * weights
 
-    return np.asarray(minimize(held, np.zeros(size), jac=True, method="L-BFGS-B").x)
+    weights, inverse = np.zeros(size), np.eye(size)
+    value, slope = held(weights)
+    while np.abs(slope).max() > _FLAT:
+        step = -inverse @ slope
+        while (after := held(weights + step))[0] > value + slope @ step / 10:
+            step /= 2
+        if after[0] >= value:
+            break
+        change = after[1] - slope
+        if (curve := change @ step) > 0:
+            turn = np.eye(size) - np.outer(step, change) / curve
+            inverse = turn @ inverse @ turn.T + np.outer(step, step) / curve
+        weights, (value, slope) = weights + step, after
+    return weights
 
 
-def softmax(cues: Sequence[Floats], gold: Sequence[Truths], shares: Floats) -> Floats:
-    """The weights under which a gold row is likeliest to come first among its case's rows."""
+def softmax(
+    cues: Sequence[Floats], gold: Sequence[Truths], shares: Floats, known: Sequence[Floats] = ()
+) -> Floats:
+    """The weights under which a gold row is likeliest to come first among its case's rows.
+
+    `known` is a part of each row's score that is not fitted.
+    """
     laid = np.zeros((len(cues), max(map(len, cues)), cues[0].shape[1]))
     among = np.full((2, *laid.shape[:2]), -np.inf)  # all of a case's rows, and its gold ones
     for case, (rows, right) in enumerate(zip(cues, gold, strict=True)):
@@ -29,10 +48,12 @@ def softmax(cues: Sequence[Floats], gold: Sequence[Truths], shares: Floats) -> F
         among[0, case, : len(rows)] = among[1, case, np.flatnonzero(right)] = 0
     scale = laid[among[0] == 0].std(axis=0) + 1e-9
     laid, shares = laid / scale, shares / shares.sum()
+    for case, scores in enumerate(known):
+        among[:, case, : len(scores)] += scores
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         scores = laid @ weights + among
-        totals = logsumexp(scores, axis=2)
+        totals = np.logaddexp.reduce(scores, axis=2)
         chosen, right = np.exp(scores - totals[..., None])
         slope = np.einsum("n,nk,nkf->f", shares, chosen - right, laid)
         return float(shares @ (totals[0] - totals[1])), slope
@@ -49,7 +70,7 @@ def logistic(cues: Floats, truth: Truths, shares: Floats) -> tuple[Floats, float
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds = laid @ weights
         value = shares @ (np.logaddexp(0, odds) - truth * odds)
-        return float(value), laid.T @ (shares * (expit(odds) - truth))
+        return float(value), laid.T @ (shares * (np.exp(-np.logaddexp(0, -odds)) - truth))
 
     *scaled, base = _least(loss, laid.shape[1])
     weights = np.array(scaled) / scale

@@ -1,0 +1,1 @@
+"""Fit a judge's profile to searches whose right answers are known."""
