@@ -19,21 +19,30 @@ def choose(settings: Settings) -> Lineup:
         if s.reader_model and not reader:
             reader = _remote(s, s.url, s.reader_model, s.api_key)
         return Lineup(_remote(s, s.url, s.model, s.api_key), reader, "PERISCOPE_URL is set")
-    if s.engine == "vllm" or (s.engine == "auto" and not _embeddable(s.model) and _has_gpu_vllm()):
-        from periscope.engines.served.local_vllm import LocalVllm
-
-        if s.reader_model and not reader:
+    judge: Engine | None = None
+    if s.engine == "embedded" or (s.engine == "auto" and _embeddable(s.model)):
+        reason = f"PERISCOPE_{'ENGINE' if s.engine == 'embedded' else 'MODEL'} asks for it"
+    else:
+        judge, reason = _local_vllm(s)
+    if s.reader_model and not reader:
+        if judge:
             raise InputError(
                 "A local vLLM serves one model. Set PERISCOPE_READER_URL for the second."
             )
-        reason = "PERISCOPE_ENGINE is vllm" if s.engine == "vllm" else "vLLM and a GPU are present"
-        return Lineup(LocalVllm(s.model, s.cache_path, s.vllm_args, s.window), reader, reason)
-    if s.reader_model and not reader:
         reader = Embedded(s.reader_model)
-    reason = "PERISCOPE_URL is not set, and there is no vLLM with a GPU"
-    if s.engine == "embedded" or _embeddable(s.model):
-        reason = f"PERISCOPE_{'ENGINE' if s.engine == 'embedded' else 'MODEL'} asks for it"
-    return Lineup(Embedded(s.model or JUDGE), reader, reason)
+    return Lineup(judge or Embedded(s.model or JUDGE), reader, reason)
+
+
+def _local_vllm(settings: Settings) -> tuple[Engine | None, str]:
+    """It and the reason for it, or else the reason against it."""
+    from periscope.engines.served.local_vllm import LocalVllm, propose
+
+    s = settings
+    model, obstacle = propose(s)
+    if obstacle and s.engine == "auto":
+        return None, f"PERISCOPE_URL is not set, and {obstacle}"
+    reason = "PERISCOPE_ENGINE is vllm" if s.engine == "vllm" else "vLLM and a GPU are present"
+    return LocalVllm(model, s.cache_path, s.vllm_args, s.window, s.vllm_idle_seconds), reason
 
 
 def _remote(settings: Settings, url: str, model: str, api_key: str) -> Engine:
@@ -44,9 +53,3 @@ def _remote(settings: Settings, url: str, model: str, api_key: str) -> Engine:
 
 def _embeddable(model: str) -> bool:
     return model.startswith(("cross-encoder/", "google/flan-t5"))
-
-
-def _has_gpu_vllm() -> bool:
-    from periscope.engines.served.local_vllm import gpu_and_vllm_present
-
-    return gpu_and_vllm_present()

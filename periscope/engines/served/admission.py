@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 import anyio
 
-# Twice vLLM's usual batch of 8,192 tokens: one batch running and one ready. A longer queue
-# there adds no speed, and a short call could not pass it.
+# One batch running and one ready, at 8,192 tokens a batch: the most that a local vLLM is given,
+# and vLLM's own default on an H100 (on smaller cards that is 2,048, and /metrics does not tell it).
+# A longer queue there adds no speed, and a short call could not pass it.
 BUSY_TOKENS = 16_384
 _PASSES = 16  # a span may be passed by smaller ones until this many times its size has gone in
 

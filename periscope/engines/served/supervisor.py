@@ -14,6 +14,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -24,6 +25,14 @@ from filelock import BaseFileLock, FileLock, Timeout
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 3  # from SIGTERM to SIGKILL
 _SPAWN_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A command, and the variables to change for it."""
+
+    command: list[str]
+    env: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -47,8 +56,11 @@ def new_user(folder: Path) -> BaseFileLock:
     return _lock(folder / "users" / f"{secrets.token_hex(8)}.lock")
 
 
-def join(folder: Path, user: BaseFileLock, command: list[str]) -> Server | None:
-    """Become a user, and start the server unless it runs. None if it ended at once."""
+def join(folder: Path, user: BaseFileLock, launch: Callable[[], Launch]) -> Server | None:
+    """Become a user, and start the server unless it runs. None if it ended at once.
+
+    `launch` is called only when any earlier server has given its memory back.
+    """
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)
     (folder / "users").mkdir(exist_ok=True)
@@ -57,7 +69,7 @@ def join(folder: Path, user: BaseFileLock, command: list[str]) -> Server | None:
             user.acquire()
         if not _is_held(folder / "running.lock"):
             _clear(folder)
-            _spawn(folder, command)
+            _spawn(folder, launch())
         return _recorded(folder)
 
 
@@ -72,6 +84,15 @@ def leave(folder: Path, user: BaseFileLock) -> None:
 def is_running(folder: Path, server: Server) -> bool:
     """Whether this server is still the one under supervision."""
     return _recorded(folder) == server and _is_held(folder / "running.lock")
+
+
+def has_server(folder: Path) -> bool:
+    """Whether a server of this folder is alive, with or without its supervisor."""
+    server = _recorded(folder)
+    try:
+        return server is not None and psutil.Process(server.pid).create_time() == server.created
+    except psutil.Error:
+        return False
 
 
 def _lock(path: Path) -> BaseFileLock:
@@ -97,16 +118,17 @@ def _recorded(folder: Path) -> Server | None:
         return None
 
 
-def _spawn(folder: Path, command: list[str]) -> None:
+def _spawn(folder: Path, launch: Launch) -> None:
     with open(log_path(folder), "wb", opener=_private) as log:
         # -P: neither this folder nor the working one may shadow a module.
-        script = [sys.executable, "-P", __file__, str(folder), *command]
+        script = [sys.executable, "-P", __file__, str(folder), *launch.command]
         # Returns when the supervisor closes the pipe, having recorded the server.
         subprocess.run(
             script,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,
+            env=os.environ | launch.env,
             start_new_session=True,
             timeout=_SPAWN_SECONDS,
             check=False,
@@ -115,10 +137,8 @@ def _spawn(folder: Path, command: list[str]) -> None:
 
 def _clear(folder: Path) -> None:
     """Stop the server that a killed supervisor has left behind, and forget it."""
-    if server := _recorded(folder):
-        with suppress(psutil.Error):
-            if psutil.Process(server.pid).create_time() == server.created:
-                _stop(server.pid)
+    if (server := _recorded(folder)) and has_server(folder):
+        _stop(server.pid)
     (folder / "server.json").unlink(missing_ok=True)
 
 
@@ -129,6 +149,17 @@ def _stop(pid: int) -> None:
         with suppress(psutil.Error):
             psutil.Process(pid).wait(_GRACE_SECONDS)
         os.killpg(pid, signal.SIGKILL)
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while _has_members(pid) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+
+
+def _has_members(group: int) -> bool:
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getpgid(pid) == group and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                return True
+    return False
 
 
 def _has_users(folder: Path) -> bool:

@@ -13,7 +13,7 @@ from periscope.engines.served.admission import Admission
 from periscope.engines.served.backend import Model
 from periscope.engines.served.link import Json, Link, gather
 
-IN_FLIGHT = 16  # a replica; that many chunks of 500 tokens fill vLLM's usual batch
+IN_FLIGHT = 16  # a replica; that many chunks of 500 tokens fill a batch of 8,192
 _BATCH = 16  # questions in one request
 # The rest is for other clients, and for the state that a hybrid model keeps for each request.
 _KV_SHARE = 0.5
@@ -26,6 +26,8 @@ class Metrics:
     started: str = ""
     kv_tokens: int = 0
     block: int = 16
+    unit: int = 16
+    """The step at which a prefix is reused: the block, or less with `--prefix-match-unit`."""
     caches_prefixes: bool = True
     replicas: int = 1
     addressable: bool = False
@@ -46,6 +48,7 @@ class Metrics:
             started=started,
             kv_tokens=numbers.get("kv_cache_size_tokens", numbers.get("num_gpu_blocks", 0) * block),
             block=block,
+            unit=numbers.get("prefix_match_unit", block),
             caches_prefixes=configs[0].get("enable_prefix_caching") != "False",
             replicas=len(ranks),
             addressable=len(ranks) > 1 and ranks == set(map(str, range(len(ranks)))),
@@ -104,7 +107,7 @@ class Vllm:
             # A lone question is left to vLLM's balancer, which also sees other clients.
             pin = several and self.metrics.addressable
             headers = {"X-data-parallel-rank": str(replica)} if pin else {}
-            if shared > self.metrics.block:
+            if shared > self.metrics.unit:
                 # A hybrid model can resume only where an earlier prompt ended.
                 body = self._body([prompts[0][:shared]])
                 await self.link.run("/v1/completions", body, lambda reply: None, headers)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from tests.standin import StandIn
 
-folder, model = Path(os.environ["FAKE_VLLM"]), sys.argv[2]
+folder = Path(os.environ["FAKE_VLLM"])
+model = sys.argv[sys.argv.index("--served-model-name") + 1]
 if model == "stubborn":
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
 worker = subprocess.Popen(["sleep", "600"])
@@ -18,6 +19,8 @@ launch = {
     "pids": [os.getpid(), worker.pid, os.getppid()],
     "arguments": sys.argv[1:],
     "key": os.environ["VLLM_API_KEY"],
+    "path": os.environ["PATH"],
+    "devices": os.environ.get("CUDA_VISIBLE_DEVICES"),
     "stdin": sys.stdin.read(),
 }
 with (folder / "launches").open("a", encoding="utf-8") as launches:
