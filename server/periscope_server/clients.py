@@ -8,12 +8,8 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-_DESKTOP_FOLDER = {
-    "darwin": "~/Library/Application Support/Claude/",
-    "win32": "%APPDATA%\\Claude\\",
-}.get(sys.platform, "~/.config/Claude/")
 _PLACES = {
-    "claude-desktop": f"{_DESKTOP_FOLDER}claude_desktop_config.json, then restart Claude Desktop",
+    "claude-desktop": "{desktop}claude_desktop_config.json, then restart Claude Desktop",
     "claude-code": ".mcp.json at the root of your project",
     "cursor": "~/.cursor/mcp.json, or .cursor/mcp.json for one project",
     "vscode": ".vscode/mcp.json, or the file that 'MCP: Open User Configuration' opens",
@@ -21,6 +17,7 @@ _PLACES = {
 }
 CLIENTS = tuple(_PLACES)
 _EXTRAS = {"ocr": "rapidocr", "vllm": "vllm"}
+_GPU_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 _CODEX_START_SECONDS = 60  # its default is 10, too few for uv to rebuild an environment
 
 
@@ -28,15 +25,28 @@ def entry(client: str, folders: Sequence[Path], env: Mapping[str, str]) -> tuple
     """The entry in the client's own format, and a line that says where it goes."""
     command, *args = _launcher()
     args += ["serve", *(str(folder.absolute()) for folder in folders)]
-    where = f"Merge this into {_PLACES[client]}."
+    env = {name: os.environ[name] for name in _GPU_VARIABLES if name in os.environ} | dict(env)
+    where = f"Merge this into {_PLACES[client].format(desktop=_desktop_folder())}."
     if command == sys.executable and _ephemeral():
         where += " It points into a cache: install Periscope for an entry that lasts."
     if client == "codex":
         return _toml(command, args, env), where
     server: dict[str, object] = {} if client == "claude-desktop" else {"type": "stdio"}
-    server |= {"command": command, "args": args} | ({"env": dict(env)} if env else {})
+    server |= {"command": command, "args": args} | ({"env": env} if env else {})
     key = "servers" if client == "vscode" else "mcpServers"
     return json.dumps({key: {"periscope": server}}, indent=2), where
+
+
+def _desktop_folder() -> str:
+    """Where Claude Desktop reads its settings. Windows gives an MSIX package a private AppData."""
+    if sys.platform == "darwin":
+        return "~/Library/Application Support/Claude/"
+    if sys.platform != "win32":
+        return "~/.config/Claude/"
+    packages = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local", "Packages")
+    for folder in sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")):
+        return f"{folder}{os.sep}"
+    return "%APPDATA%\\Claude\\"
 
 
 def _launcher() -> list[str]:

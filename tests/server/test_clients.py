@@ -1,6 +1,7 @@
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -38,7 +39,8 @@ async def test_each_printed_entry_starts_a_server_that_answers(client, tmp_path,
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_paths_are_absolute_and_any_character_survives(client):
+def test_paths_are_absolute_and_any_character_survives(client, monkeypatch):
+    monkeypatch.setattr(clients, "_GPU_VARIABLES", ())
     env = {"PERISCOPE_VLLM_ARGS": 'C:\\new "a"\t\x7f汉📓'}
     text, where = entry(client, [Path("a b"), Path("c")], env)
     server = parsed(client, text)
@@ -47,6 +49,22 @@ def test_paths_are_absolute_and_any_character_survives(client):
     assert server["env"] == env
     assert text.isascii()
     assert len(where.splitlines()) == 1
+
+
+@pytest.mark.parametrize("devices", ["1", ""])
+def test_the_choice_of_gpus_is_carried_over_also_when_it_is_none(devices, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", devices)
+    for client in CLIENTS:
+        assert parsed(client, entry(client, [], {})[0])["env"]["CUDA_VISIBLE_DEVICES"] == devices
+
+
+def test_on_windows_a_packaged_claude_desktop_has_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOCALAPPDATA", str(tmp_path))
+    monkeypatch.setattr(clients, "sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
+    assert r"%APPDATA%\Claude\claude_desktop_config.json" in entry("claude-desktop", [], {})[1]
+    folder = tmp_path / "Packages/Claude_abc123/LocalCache/Roaming/Claude"
+    folder.mkdir(parents=True)
+    assert str(folder / "claude_desktop_config.json") in entry("claude-desktop", [], {})[1]
 
 
 def test_from_a_cache_the_entry_names_the_exact_commit_and_keeps_vllm(installed_from, monkeypatch):
