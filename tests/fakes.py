@@ -1,6 +1,5 @@
 """Models for unit tests: they implement the protocols, and go by the words that they see."""
 
-import json
 import math
 import re
 from dataclasses import dataclass, field, replace
@@ -17,6 +16,7 @@ from periscope.search import profile
 from tests.standin import content_words
 
 SYNONYMS = {"physician": "doctor", "cello": "instrument", "practises": "play"}
+profile.fitted()["calibrated"] = {"absent": 0}  # a judge whose log-odds are what they claim
 
 
 def by_words(span, question):
@@ -37,14 +37,15 @@ class FakeEngine:
     judge: object = by_words
     window: int = 8192
     identity: str = "fake"
+    weights: str = "calibrated"
     tokens_per_second: float = 1e9
     seconds: float = 0
     longest: float = math.inf
     asked: list = field(default_factory=list)
 
     async def start(self, report):
-        speed = self.tokens_per_second
-        return Card(self.identity, self.identity, self.window, 4, "fake", tokens_per_second=speed)
+        facts = {"tokens_per_second": self.tokens_per_second, "weights": self.weights}
+        return Card(self.identity, self.identity, self.window, 4, "fake", **facts)
 
     async def probe(self, span, questions):
         if len(span) > self.longest:
@@ -67,7 +68,7 @@ class FakeCrossEncoder(FakeEngine):
     """It claims the default judge's weights, and so is searched with that judge's profile."""
 
     async def start(self, report):
-        fitted = json.loads(profile.FILE.read_bytes())
+        fitted = profile.fitted()
         [weights] = [key for key, numbers in fitted.items() if numbers.get("name") == JUDGE]
         card = await super().start(report)
         return replace(card, generative=False, english_only=True, weights=weights)

@@ -55,6 +55,7 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
         answerable = await search([case for case in located if case.gold])
         if is_default:
             known["any"]["prior"] = ranking.prior(answerable)
+            known["any"]["spread"] = ranking.spread(answerable)
             known["any"]["link"] = following.link(answerable)
             for state in (one.state for one in answerable):
                 state.profile = replace(state.profile, **known["any"])

@@ -49,6 +49,12 @@ def prior(samples: Sequence[Sample]) -> Weights:
     return {**words, **{name: both[name] / both["words"] for name in others}}
 
 
+def spread(samples: Sequence[Sample]) -> float:
+    """Of the meaning scout's cosines, to which another embedder's are scaled."""
+    signals = (one.state.signals for one in samples)
+    return float(np.median([own["nearest"].std() for own in signals if "nearest" in own]))
+
+
 def guesses(samples: Sequence[Sample]) -> dict[str, Weights]:
     """For each cue that needs a model, its line on the prior."""
     rows = [cues for one in samples for _, cues in leads(one)]

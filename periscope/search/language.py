@@ -1,5 +1,6 @@
 """Which languages a text and a question are in, as ISO 639 codes."""
 
+import re
 from collections import Counter
 from functools import cache, lru_cache
 from typing import Any
@@ -15,6 +16,8 @@ from periscope.search.terms import ENGLISH, REMEMBERED
 _LITTLE = 0.1
 SAMPLE = 30  # chunks of a text, and words of a file that is long enough to tell by
 _FILES = SAMPLE * SAMPLE  # about a tenth of a second's worth
+
+_ASCII_LETTER, _OTHER_LETTER = re.compile("[A-Za-z]"), re.compile(r"[^\W\x00-\x7f]")
 
 _spoken: WeakKeyDictionary[Corpus, tuple[str, ...]] = WeakKeyDictionary()
 
@@ -32,7 +35,9 @@ def _chances(text: str, least: float) -> dict[str, float]:
 
 
 def of_text(text: str) -> str:
-    """English, unless it is plainly in another language."""
+    """English, unless it is plainly in another language or mostly in other letters."""
+    if not text.isascii() and len(_OTHER_LETTER.findall(text)) > len(_ASCII_LETTER.findall(text)):
+        return next((language for language in _chances(text, 0) if language != ENGLISH), ENGLISH)
     likely = _chances(text, _LITTLE)
     plain = (language for language, chance in likely.items() if 2 * chance >= 1)
     return ENGLISH if ENGLISH in likely else next(plain, ENGLISH)

@@ -40,6 +40,8 @@ class Profile:
     """Of the scouts' signals. The same for every judge."""
     link: Weights
     """For the log-odds that a reference leads to evidence. The same for every judge."""
+    spread: float
+    """The usual standard deviation of `nearest` among chunks, under the embedded embedder."""
     guesses: Mapping[str, Weights]
     """For each cue that needs a model: its line of best fit on the prior. It stands in for the
     cue where the text is in a language that the model cannot read."""
@@ -127,4 +129,5 @@ def _calibration(file: Path) -> Numbers:
     try:
         return dict(json.loads(file.read_bytes())) if file.exists() else {}
     except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"Cannot read {file}: {error}. Run `periscope calibrate`.") from error
+        fix = "Delete it, and run `periscope calibrate`."
+        raise InputError(f"Cannot read {file}: {error}. {fix}") from error

@@ -92,6 +92,8 @@ def parser() -> argparse.ArgumentParser:
     config.add_argument("client", choices=CLIENTS)
     for sub in (serve, doctor, config):
         sub.add_argument("folders", nargs="*", metavar="FOLDER", help="what the server may read")
+    command("calibrate", "measure a judge that has no profile, so that it may say `absent`")
+    command("fetch", "download every model that these settings can use, for use offline")
     cache = command("cache", "show the cache's size, or clear it")
     cache.add_argument("action", nargs="?", choices=("size", "clear"), default="size")
     return top

@@ -26,6 +26,14 @@ def run(arguments: Namespace, settings: Settings) -> int:
             from periscope_server.doctor import examine
 
             return anyio.run(examine, settings, folders.given(arguments.folders))
+        case "calibrate":
+            from periscope_server import calibrating
+
+            anyio.run(calibrating.run, settings)
+        case "fetch":
+            from periscope_server.fetching import fetch
+
+            return anyio.run(fetch, settings)
         case _:
             from periscope_server.terminal import ask
 

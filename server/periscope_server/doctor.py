@@ -11,9 +11,10 @@ from periscope import PeriscopeError, Settings
 from periscope.cache import Cache, key
 from periscope.documents import recognition, ruler
 from periscope.engines.choosing import choose
-from periscope.engines.embedded.engine import READER, Embedded
+from periscope.engines.embedded.engine import MULTILINGUAL_JUDGE, READER, Embedded
 from periscope.engines.protocol import Card, Embedder, Engine, Question
 from periscope.search.prober import each
+from periscope.search.profile import profile_of
 from periscope_server import folders
 
 _QUESTION = Question("What colour is the gate?")
@@ -38,10 +39,14 @@ async def examine(settings: Settings, roots: Sequence[Path]) -> int:
     lineup = choose(settings)
     try:
         _say(True, "engine", f"chosen because {lineup.reason}")
-        results.append(await _engine("judge", lineup.judge))
-        results.append(await _embedder(lineup.embedder))
-        if isinstance(lineup.judge, Embedded) and not lineup.reader:
-            _reader(Embedded(READER))
+        results.append(await _engine("judge", lineup.judge, settings.cache_path))
+        results.append(await _embedder("embedder", lineup.embedder))
+        if lineup.scout:
+            results.append(await _embedder("scout", lineup.scout))
+        if isinstance(lineup.judge, Embedded):
+            _later("language", MULTILINGUAL_JUDGE, "text in another language")
+            if not lineup.reader:
+                _later("reader", READER, 'answer_choice, by_file or effort="paper"')
         if lineup.reader:
             results.append(await _engine("reader", lineup.reader))
     finally:
@@ -75,31 +80,34 @@ async def _ruler() -> bool:
     return True
 
 
-async def _embedder(embedder: Embedder) -> bool:
+async def _embedder(role: str, embedder: Embedder) -> bool:
     try:
         await embedder.start(_waiting)
     except PeriscopeError as error:
-        return _say(False, "embedder", str(error))
-    return _say(True, "embedder", embedder.identity().partition("@")[0])
+        return _say(False, role, str(error))
+    return _say(True, role, embedder.identity().partition("@")[0])
 
 
-def _reader(reader: Embedded) -> None:
+def _later(role: str, name: str, use: str) -> None:
     """It is too large to fetch for a check, and most calls do without it."""
-    if reader.is_downloaded():
-        _say(True, "reader", f"{reader.name} (embedded)")
+    if Embedded(name).is_downloaded():
+        _say(True, role, f"{name} (embedded)")
     else:
-        print(
-            f"{'note':6}{'reader':9}{reader.name} is not downloaded. The first answer_choice or "
-            'effort="paper" fetches it (1 GB). Offline, answer_choice gives passages and no answer.'
-        )
+        _note(role, f"{name} is not downloaded. `periscope fetch` gets it, or the first {use}.")
 
 
-async def _engine(role: str, engine: Engine) -> bool:
+def _note(topic: str, text: str) -> None:
+    print(f"note  {topic:<8} {text}", flush=True)
+
+
+async def _engine(role: str, engine: Engine, profiles: Path | None = None) -> bool:
     try:
         card = await engine.start(_waiting)
         _say(True, role, f"{card.name} ({card.kind}), window {card.window:,} tokens")
         sound = await _sense(engine, card)
         _say(True, "speed", f"{await _speed(engine, card):,.0f} tokens a second")
+        if profiles and not profile_of(card, profiles).calibrated:
+            _note("profile", f"{card.name} gives no `absent` until you run `periscope calibrate`.")
     except PeriscopeError as error:
         return _say(False, role, str(error))
     return sound
@@ -109,7 +117,7 @@ async def _sense(engine: Engine, card: Card) -> bool:
     probes = [(await engine.probe(span, [_QUESTION]))[0].logprobs for span in (_YES, _NO)]
     yes, no = (logprobs[0] - logprobs[1] for logprobs in probes)
     text = f"log-odds {yes:+.1f} for a text with the answer, {no:+.1f} for one without"
-    sound = yes > 0 > no
+    sound = yes > 0 > no if card.generative else yes > no  # a reranker's zero is anywhere
     if sound and card.generative:
         logprobs = (await engine.probe(_YES, [_CHOICE]))[0].logprobs
         sound = max(logprobs) == logprobs[1]

@@ -90,7 +90,7 @@ def test_long_prose_is_absent_only_of_a_name_that_it_never_has():
 def test_absent_is_never_said_where_a_small_judge_overlooks_answers(tmp_path, name, text, question):
     result = locate(write(tmp_path / name, text), question)
     assert (result.verdict, result.coverage) == ("undetermined", 1)
-    assert "overlooks" in result.note
+    assert "may overlook" in result.note
 
 
 @pytest.mark.parametrize(

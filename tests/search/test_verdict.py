@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from periscope.search.profile import Profile
 from periscope.search.verdict import Facts, decide
 
-PROFILE = Profile("judge", False, True, {}, {}, {}, found=0.5, absent=-1)
+PROFILE = Profile("judge", False, True, {}, {}, 1, {}, found=0.5, absent=-1, calibrated=True)
 
 
 def seldom(value, otherwise):

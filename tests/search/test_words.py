@@ -7,7 +7,7 @@ from periscope.documents.document import Document
 from periscope.documents.readers import code
 from periscope.documents.sources import Source
 from periscope.search import terms
-from periscope.search.language import is_english, is_foreign
+from periscope.search.language import is_foreign, of_text
 from periscope.search.mentions import Mentions
 from periscope.search.scouts.words import by_words
 
@@ -113,7 +113,7 @@ def test_missing_words_are_the_telling_ones_as_the_question_spells_them(question
     ],
 )
 def test_other_languages_are_told_from_english_and_code(text, expected):
-    assert is_english(text) is expected
+    assert (of_text(text) == "en") is expected
 
 
 def test_short_names_in_code_are_no_other_language():

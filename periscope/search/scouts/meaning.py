@@ -15,7 +15,6 @@ from periscope.search.state import State
 from periscope.search.vectors import Vectors
 
 log = logging.getLogger(__name__)
-_SPREAD = 0.1  # the usual standard deviation of `nearest` under the embedded models
 
 
 class Meaning:
@@ -69,7 +68,9 @@ class Meaning:
                 cosines = await anyio.to_thread.run_sync(vectors.of_corpus, corpus, question)
                 topic, nearest = (each - each.mean() for each in cosines)
                 if not self._fitted and (spread := nearest.std()):
-                    topic, nearest = (each * _SPREAD / spread for each in (topic, nearest))
+                    topic, nearest = (
+                        each * state.profile.spread / spread for each in (topic, nearest)
+                    )
                 state.add(
                     {"topic": topic, "nearest": nearest, "topic_nearby": nearby(topic, corpus)}
                 )

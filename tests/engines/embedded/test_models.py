@@ -15,7 +15,7 @@ from periscope import AsyncPeriscope, EngineError, InputError, Periscope, Text
 from periscope.documents.chunking import cuts
 from periscope.engines.embedded import flan
 from periscope.engines.embedded.embedder import EMBEDDER
-from periscope.engines.embedded.engine import JUDGE, READER, Embedded
+from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE, READER, Embedded
 from periscope.engines.protocol import Question
 from tests.servers import need_file
 from tests.texts import HANDBOOK, ROOT, prose, write
@@ -59,19 +59,39 @@ def test_an_instruction_or_a_control_token_in_a_text_is_only_text(periscope):
     assert "ferry" in periscope.locate_evidence(text, "When does the ferry leave?").passages[0].text
 
 
-def test_in_a_language_it_cannot_read_words_decide_and_it_claims_nothing(periscope):
-    result = periscope.locate_evidence(Text(CHINESE), "灯塔是哪一年建的？")
+@pytest.mark.parametrize("question", ["灯塔是哪一年建的？", "When was the lighthouse built?"])
+def test_another_language_is_read_whichever_the_question_is_in(periscope, question):
+    result = periscope.locate_evidence(Text(CHINESE), question)
     assert "一八九二" in result.passages[0].text
-    assert (result.verdict, result.cost.probes) == ("undetermined", 0)
+    assert (result.verdict, result.model) == ("found", MULTILINGUAL_JUDGE)
+
+
+def test_in_another_language_nothing_is_called_absent_and_no_option_is_claimed(periscope):
     assert periscope.locate_evidence(Text(CHINESE), "Who is the mayor?").verdict == "undetermined"
     choice = periscope.answer_choice(Text(CHINESE), "灯塔有多高？", ["九十层", "四十米"])
     assert choice.answer is None and choice.probabilities[1] > 0.5
+    assert choice.model == MULTILINGUAL_JUDGE
 
 
-def test_a_foreign_part_keeps_a_text_from_being_called_absent(periscope):
-    result = periscope.locate_evidence(Text(prose(20) + "\n" + CHINESE), "Who composed Carmen?")
-    assert result.verdict == "undetermined"
-    assert "not English" in result.note
+def test_a_mixed_folder_is_ranked_and_tabled_across_its_languages(periscope, tmp_path):
+    write(tmp_path / "en.txt", prose(4, {2: "The ferry leaves at nine."}))
+    write(tmp_path / "ru.txt", "Библиотека открыта по будням. Книги выдают на три недели.\n")
+    write(tmp_path / "zh.txt", CHINESE)
+    for question, name in [
+        ("For how long are books lent?", "ru.txt"),
+        ("Wann fährt die Fähre ab?", "en.txt"),
+        ("Какова высота маяка?", "zh.txt"),
+    ]:
+        assert periscope.rank_documents(tmp_path, question).documents[0].path.endswith(name)
+    [table] = periscope.probe_document(tmp_path, ["How tall is the lighthouse?"], by_file=True).maps
+    assert [file.verdict == "found" for file in table.files] == [False, False, True]
+
+
+def test_a_foreign_quotation_keeps_a_text_from_being_called_absent(periscope):
+    text = Text(f"{prose(20)}\n{CHINESE[-250:]}")
+    result = periscope.locate_evidence(text, "Who composed the opera Carmen?")
+    assert (result.verdict, result.model) == ("undetermined", JUDGE)
+    assert "cannot read" in result.note
 
 
 def test_wrapped_lines_and_decomposed_accents_give_the_same_sentence(periscope):
