@@ -59,6 +59,14 @@ def compute_slot_mapping_cpu(table, slots, idx, starts, pos, size, enabled, pad)
             slots[s:e] = table[r, pos[s:e] // size].long() * size + pos[s:e] % size
 
 
+def compute_encoder_slots(starts, pos, table, slots, size):
+    rows = torch.arange(len(starts) - 1)
+    _cpu_ops.compute_slot_mapping_cpu(table, slots, rows, starts, pos, size, True, -1)
+
+
+torch.ops._C.compute_slot_mapping_kernel_impl = compute_encoder_slots
+
+
 @op
 def prepare_prefill_inputs_cpu(ids, nxt, idx, starts, tokens, prefill_len, computed):
     for _, r, s, e in spans(idx, starts):
@@ -170,7 +178,7 @@ def cpu_attention_with_kv_cache(
     s_aux,
     **_,
 ):
-    assert causal and sliding_window == -1 and not softcap
+    assert sliding_window == -1 and not softcap
     assert alibi_slopes is None and s_aux is None
     starts, size = query_start_loc.tolist(), key_cache.size(2)
     for b, (s, e) in enumerate(pairwise(starts)):
@@ -185,7 +193,7 @@ def cpu_attention_with_kv_cache(
             k,
             v,
             attn_mask=mask,
-            is_causal=mask is None,
+            is_causal=causal and mask is None,
             scale=scale,
             enable_gqa=True,
         )[0].transpose(0, 1)
