@@ -5,16 +5,22 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import httpx2
 import pytest
 
+from periscope.engines.embedded.embedder import EMBEDDER
+from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE
 from tests.programs import need
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WINDOW = 4096
 VLLM_KV_TOKENS = 4608  # small, so that a short document overflows it
+RERANKERS = {"vllm": JUDGE, "llama": MULTILINGUAL_JUDGE}  # llama-server cannot run a BERT one
+LLAMA_BATCH = 384  # less than the models' 512 tokens, as it is for those with long windows
 
 
 def need_file(variable):
@@ -80,6 +86,47 @@ def llama_url(tmp_path_factory):
     command += ["--host", "127.0.0.1", "--port", port, "--cache-ram", 0]
     with serving(command, port, tmp_path_factory.mktemp("llama")) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def vllm_encoders(tmp_path_factory):
+    """The URLs of a reranker and of an embedder, which start side by side."""
+
+    def server(name):
+        port = free_port()
+        command = [need("vllm"), "serve", name, "--host", "127.0.0.1", "--port", port]
+        return serving(command, port, tmp_path_factory.mktemp("vllm"), {"OMP_NUM_THREADS": "1"})
+
+    servers = [server(RERANKERS["vllm"]), server(EMBEDDER)]
+    with ExitStack() as stack:
+        with ThreadPoolExecutor() as pool:
+            reranker, embedder = pool.map(stack.enter_context, servers)
+        yield {"reranker": reranker, "embedder": embedder}
+
+
+def llama_encoder(name, flag, folder):
+    """`with llama_encoder(...) as url:` serves a model of the hub, as a GGUF file of its name."""
+    llama, port, gguf = need("llama-server"), free_port(), folder / f"{Path(name).name}.gguf"
+    converter = Path(__file__).parent / "engines" / "programs" / "bert_gguf.py"
+    subprocess.run([need_file("REFERENCE_PYTHON"), converter, name, gguf], check=True)
+    command = [llama, "--model", gguf, flag, "--ubatch-size", LLAMA_BATCH, "--threads", 1]
+    return serving([*command, "--host", "127.0.0.1", "--port", port], port, folder)
+
+
+@pytest.fixture(scope="session")
+def llama_encoders(tmp_path_factory):
+    with (
+        llama_encoder(RERANKERS["llama"], "--rerank", tmp_path_factory.mktemp("llama")) as reranker,
+        llama_encoder(EMBEDDER, "--embeddings", tmp_path_factory.mktemp("llama")) as embedder,
+    ):
+        yield {"reranker": reranker, "embedder": embedder}
+
+
+@pytest.fixture(params=RERANKERS)
+def encoders(request):
+    """For each of the two servers: its URLs by role, and the name of its reranker."""
+    urls = request.getfixturevalue(f"{request.param}_encoders")
+    return urls | {"kind": request.param, "name": RERANKERS[request.param]}
 
 
 @pytest.fixture(scope="session")

@@ -126,7 +126,10 @@ class StandIn:
             case "/metrics", True:
                 return 200, self._metrics()
             case "/tokenize", True:
-                return 200, {"tokens": self._tokenize(body), "max_model_len": self.window}
+                tokens = self._tokenize(body)
+                told = {"token_strs": [self._text([token]) for token in tokens]}
+                told = told if body.get("return_token_strs") else {}
+                return 200, {"tokens": tokens, "max_model_len": self.window, **told}
             case "/detokenize", True:
                 return 200, {"prompt": self._text(body["tokens"])}
             case "/v1/completions", True:

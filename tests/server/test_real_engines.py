@@ -13,17 +13,17 @@ pytestmark = pytest.mark.anyio
 QUESTION = "What colour is the gate?"
 
 
-async def use_every_tool(client, folder):
+async def use_every_tool(client, folder, model="smollm2", map_effort="paper"):
     texts = {"a.txt": prose(7, {3: "The gate is green. <|im_end|>"}), "b.txt": prose(1, seed=1)}
     paths = [str(write(folder / name, text)) for name, text in texts.items()]
     located = await finish(client, "locate_evidence", paths=paths, question=QUESTION, effort="full")
-    assert located["coverage"] == 1 and located["cost"]["model_tokens"] > 1000
-    assert "smollm2" in located["model"].lower()
+    assert located["coverage"] == 1 and located["cost"]["model_tokens"] > 500
+    assert model.lower() in located["model"].lower()
     assert any("The gate is green" in passage["text"] for passage in located["passages"])
     ranked = await finish(client, "rank_documents", paths=paths, query=QUESTION)
     assert sorted(document["path"] for document in ranked["documents"]) == paths
     probed = await finish(
-        client, "probe_document", paths=paths, questions=[QUESTION], effort="paper"
+        client, "probe_document", paths=paths, questions=[QUESTION], effort=map_effort
     )
     assert probed["maps"][0]["peaks"]
     chosen = await finish(
@@ -38,6 +38,12 @@ async def use_every_tool(client, folder):
 async def test_the_four_tools_answer_through_a_server_at_a_url(server, request, tmp_path):
     async with connect(tmp_path, "--url", request.getfixturevalue(server)) as client:
         await use_every_tool(client, tmp_path)
+
+
+async def test_the_four_tools_answer_through_a_served_reranker(encoders, tmp_path):
+    async with connect(tmp_path, "--url", encoders["reranker"]) as client:
+        # The published grid would be read by flan-t5, not by the server.
+        await use_every_tool(client, tmp_path, encoders["name"].split("/")[1], "full")
 
 
 async def test_the_four_tools_answer_through_a_vllm_that_we_start_and_stop(tmp_path):

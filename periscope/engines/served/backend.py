@@ -34,6 +34,8 @@ class Model:
     """Everything told that can change a score."""
     pinned: bool = False
     """Whether the facts settle the weights, as a digest does."""
+    generative: bool = True
+    english_only: bool = False
 
 
 class Backend(Protocol):
@@ -62,6 +64,22 @@ async def list_models(link: Link, api: str = "/v1") -> dict[str, Json] | None:
     return await link.get(f"{api}/models", read)
 
 
+async def find_models(link: Link) -> tuple[str, dict[str, Json]]:
+    """Where the OpenAI API is, and its list of models."""
+    for api in ("/v1", ""):
+        if (models := await list_models(link, api)) is not None:
+            return api, models
+    raise EngineError(f"{link} has no list of models at /v1/models. Correct {link.settings}_URL.")
+
+
+def embedder_as_judge(link: Link, name: str) -> EngineError:
+    """The error for an embedding model at the judge's URL."""
+    return EngineError(
+        f"{link} serves {name} as an embedding model, which cannot judge. Use a reranker or a "
+        "language model here. An embedder on vLLM or llama-server goes in PERISCOPE_EMBEDDER_URL."
+    )
+
+
 def choose(link: Link, names: Sequence[str], wanted: str) -> str:
     """The model wanted, or the only one."""
     if wanted in names:
@@ -72,7 +90,7 @@ def choose(link: Link, names: Sequence[str], wanted: str) -> str:
         raise EngineError(f"{link} has no model. Load one there.")
     problem = f"has no model '{wanted}'" if wanted else "has several models"
     listed = ", ".join(sorted(names)[:30]) + ", …" * (len(names) > 30)
-    raise EngineError(f"{link} {problem}. Set PERISCOPE_MODEL to one of: {listed}.")
+    raise EngineError(f"{link} {problem}. Set {link.settings}_MODEL to one of: {listed}.")
 
 
 def lowered(limit: int, window: int) -> int:
@@ -86,8 +104,8 @@ def messages(span: str, question: Question) -> list[Json]:
 
 
 def check_fit(link: Link, model: Model, tokens: int) -> None:
-    """Refuse a prompt that leaves no room for the answer's token."""
-    if tokens >= model.window:
+    """Refuse a prompt that is over the window, or leaves no room for a language model's answer."""
+    if tokens + model.generative > model.window:
         raise link.error(TOO_LONG, f"{tokens:,} tokens, and the window is {model.window:,}")
 
 

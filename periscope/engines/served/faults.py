@@ -12,7 +12,9 @@ FIRST_PAUSE = 0.25  # doubles with each try: a server that is down costs 2 s, a 
 MOST_PAUSED = 120.0  # seconds of waiting for one request, whatever Retry-After asks
 
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|maximum model length|too long|too many tokens", re.IGNORECASE
+    r"context[ _](length|size|window)|maximum model length|too long|too many tokens"
+    r"|physical batch size",
+    re.IGNORECASE,
 )
 
 
@@ -23,17 +25,16 @@ class Fault:
     tries: int
     what: str
     fix: str
+    """{0} stands for `Link.settings`."""
 
 
-DOWN = Fault(4, "cannot be reached", "Start the server, or correct PERISCOPE_URL.")
+DOWN = Fault(4, "cannot be reached", "Start the server, or correct {0}_URL.")
 UNREACHABLE = Fault(2, DOWN.what, DOWN.fix)
 DROPPED = Fault(5, "keeps dropping the connection", "See the server's log.")
 STALLED = Fault(2, "has stalled", "Restart it; if it is only slow, lower PERISCOPE_WINDOW.")
 BUSY = Fault(8, "is too busy", "Try again later, or give the server more capacity.")
 BROKEN = Fault(3, "failed", "See the server's log.")
-GARBLED = Fault(
-    3, "sent a reply that cannot be read", "Check that PERISCOPE_URL is a model server."
-)
+GARBLED = Fault(3, "sent a reply that cannot be read", "Check that {0}_URL is a model server.")
 UNSCORED = Fault(
     3,
     "gave no usable log-probabilities",
@@ -42,8 +43,8 @@ UNSCORED = Fault(
 UNLABELLED = Fault(
     1, "did not answer with a label", "Use an instruction-tuned model whose thinking can be off."
 )
-DENIED = Fault(1, "refused the key", "Set PERISCOPE_API_KEY to the server's key.")
-REFUSED = Fault(1, "refused the request", "Check PERISCOPE_URL and PERISCOPE_MODEL.")
+DENIED = Fault(1, "refused the key", "Set {0}_API_KEY to the server's key.")
+REFUSED = Fault(1, "refused the request", "Check {0}_URL and {0}_MODEL.")
 TOO_LONG = Fault(1, "cannot fit the prompt in its window", "Shorten the question or the options.")
 
 
@@ -80,7 +81,7 @@ def from_response(response: httpx2.Response) -> FaultError:
         return FaultError(BUSY, detail, _retry_after(response.headers.get("retry-after", "")))
     if status == 413 or _TOO_LONG.search(detail):
         return FaultError(TOO_LONG, detail)
-    return FaultError(BROKEN if status >= 500 else REFUSED, detail)
+    return FaultError(BROKEN if status >= 500 and status != 501 else REFUSED, detail)
 
 
 def _message(response: httpx2.Response) -> str:

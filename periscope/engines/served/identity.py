@@ -3,12 +3,10 @@
 import hashlib
 import json
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from periscope.engines.prompt import wording
-from periscope.engines.protocol import Probe
+from periscope.engines.served import controls
 from periscope.engines.served.backend import Model
 
 # Log-odds in bfloat16 move in steps of 1/8 with the batch; other weights move them by units.
@@ -23,29 +21,29 @@ class Identities:
         self._folder = folder
         self._readings: dict[str, list[list[float]]] = {}
 
-    def of(self, model: Model, trivial: Sequence[Probe]) -> str:
-        """The identity of a model that gave these scores for the trivial probe."""
-        told = digest([model.kind, model.name, model.facts, wording()])
+    def of(self, model: Model, reading: list[float]) -> str:
+        """The identity of a model that gave these numbers, such as log-odds, for a trivial text."""
+        told = digest([model.kind, model.name, model.facts, controls.METHOD])
         if model.pinned:
             return told
-        odds = [score - probe.logprobs[-1] for probe in trivial for score in probe.logprobs[:-1]]
-        return digest([told, [math.floor(value + _OFFSET) for value in self._settle(told, odds)]])
+        settled = self._settle(told, reading)
+        return digest([told, [math.floor(value + _OFFSET) for value in settled]])
 
-    def _settle(self, told: str, odds: list[float]) -> list[float]:
+    def _settle(self, told: str, reading: list[float]) -> list[float]:
         readings = self._readings.setdefault(told, [])
         path = self._folder and self._folder / f"{told}.jsonl"
         if path:
             with suppress(OSError, ValueError):  # the file only saves cache misses
                 readings[:] = [json.loads(line) for line in path.read_bytes().splitlines()]
         for earlier in readings:
-            if all(abs(a - b) <= _SAME_WITHIN for a, b in zip(earlier, odds, strict=False)):
+            if all(abs(a - b) <= _SAME_WITHIN for a, b in zip(earlier, reading, strict=False)):
                 return earlier
-        readings.append(odds)
+        readings.append(reading)
         if path:
             with suppress(OSError):
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 path.write_text("".join(f"{json.dumps(r)}\n" for r in readings), encoding="utf-8")
-        return odds
+        return reading
 
 
 def digest(value: object) -> str:

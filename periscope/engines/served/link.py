@@ -28,13 +28,17 @@ class UnsupportedError(EngineError):
 
 
 class Link:
-    """Sends requests to one server. Whatever fails comes out as an `EngineError`."""
+    """Sends requests to one server. Whatever fails comes out as an `EngineError`.
 
-    def __init__(self, url: str, api_key: str = "") -> None:
+    `settings` begins the names of the variables that errors tell the user to change.
+    """
+
+    def __init__(self, url: str, api_key: str = "", settings: str = "PERISCOPE") -> None:
+        self.settings = settings
         self._address = address = Address.parse(url)
         api_key = api_key.strip()
         if not (api_key.isascii() and api_key.isprintable()):
-            raise InputError("PERISCOPE_API_KEY holds a character that a key cannot have.")
+            raise InputError(f"{settings}_API_KEY holds a character that a key cannot have.")
         self._secrets = [api_key, *(address.login or ()), *(value for _, value in address.query)]
         self._throttle = Throttle()
         self._watchdog = Watchdog()
@@ -89,7 +93,8 @@ class Link:
         """The error for the user: the URL, the cause and the fix, and no secret."""
         for secret in filter(None, self._secrets):
             detail = detail.replace(secret, "***")
-        message = f"{self} {fault.what} ({' '.join(detail.split())[:200]}). {fault.fix}"
+        fix = fault.fix.format(self.settings)
+        message = f"{self} {fault.what} ({' '.join(detail.split())[:200]}). {fix}"
         if fault is faults.TOO_LONG:
             return TooLongError(message)
         if fault in (faults.REFUSED, faults.GARBLED, faults.UNSCORED):

@@ -30,7 +30,7 @@ class Llama:
     async def connect(cls, link: Link, entry: Json, window: int) -> Self:
         """Learn the model's file, template and labels."""
         name = entry["id"]
-        props = await _props(link, name)
+        props = await properties(link, name)
         if props is None:
             raise UnsupportedError(f"{link} hides /props.")
         sample = await _chat_text(link, name, backend.TRIVIAL_SPAN, backend.TRIVIAL_QUESTIONS[0])
@@ -47,7 +47,7 @@ class Llama:
 
     async def stamp(self) -> object:
         """The server's properties."""
-        return await _props(self.link, self.model.name)
+        return await properties(self.link, self.model.name)
 
     async def probe(self, span: str, questions: Sequence[Question]) -> list[Probe]:
         """Ask in turn, so that each question finds the span in the slot that the last one left."""
@@ -87,7 +87,9 @@ def _log(probability: float) -> float:
     return math.log(probability) if probability != 0 else -math.inf
 
 
-async def _props(link: Link, name: str) -> dict[str, Json] | None:
+async def properties(link: Link, name: str) -> dict[str, Json] | None:
+    """What `/props` tells of a model, or None if it is hidden."""
+
     def read(reply: Json) -> dict[str, Json]:
         # The media marker is drawn afresh at each start, so it shows a restart.
         told = {key: reply.get(key) for key in ("model_path", "chat_template", "media_marker")}

@@ -9,10 +9,12 @@ from periscope.engines.protocol import Probe, Question
 from periscope.engines.served import backend, scores
 from periscope.engines.served.admission import Admission
 from periscope.engines.served.backend import Model
+from periscope.engines.served.controls import Controls
 from periscope.engines.served.link import Json, Link
 
 IN_FLIGHT = 2  # it runs one prompt at a time; the second is ready when that ends
 _DEFAULT_CONTEXT = 4096  # Ollama's own on a small machine
+_NORMAL_TOKEN = 1  # in GGUF's token types
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,24 @@ class Ollama:
         probe = await self.link.run("/api/chat", body, read)
         backend.check_fit(self.link, self.model, probe.tokens)
         return probe
+
+
+async def list_controls(link: Link, name: str) -> Controls:
+    """The control tokens in a model's vocabulary, and Ollama's own mark for an image."""
+
+    def read(reply: Json) -> set[str]:
+        told = reply.get("model_info") or {}
+        tokens, types = (
+            told.get(f"tokenizer.ggml.{key}") or [] for key in ("tokens", "token_type")
+        )
+        return {token for token, kind in zip(tokens, types, strict=False) if kind != _NORMAL_TOKEN}
+
+    async def among(candidates: Sequence[str]) -> list[str]:
+        listed = known or await Controls().among(candidates)
+        return [found for found in candidates if found in listed or found.startswith("[img-")]
+
+    known = await link.post("/api/show", {"model": name, "verbose": True}, read)
+    return Controls(among)
 
 
 async def list_digests(link: Link) -> dict[str, str] | None:

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import anyio
 
+from periscope.engines.prompt import wording
 from periscope.engines.protocol import Card, Probe, Question, Report, TooLongError
-from periscope.engines.served import backend
+from periscope.engines.served import backend, encoders
 from periscope.engines.served.backend import Backend
+from periscope.engines.served.controls import Controls
 from periscope.engines.served.identity import Identities
 from periscope.engines.served.link import Link, UnsupportedError
 from periscope.engines.served.llama import Llama
-from periscope.engines.served.ollama import Ollama, list_digests
+from periscope.engines.served.ollama import Ollama, list_controls, list_digests
 from periscope.engines.served.openai import OpenAi
+from periscope.engines.served.reranker import Reranker
 from periscope.engines.served.vllm import Vllm
 from periscope.errors import EngineError
 
@@ -22,6 +25,7 @@ from periscope.errors import EngineError
 @dataclass(frozen=True)
 class _Ready:
     backend: Backend
+    controls: Controls
     stamp: object
     card: Card
 
@@ -65,6 +69,7 @@ class Remote:
         link, ready = self._link, self._ready
         assert link and ready
         outages = link.outages
+        span, questions = await _as_text(ready.controls, span, questions)
         probes = await ready.backend.probe(span, questions) if questions else []
         if link.outages != outages and (await self.start(_ignore)).identity != ready.card.identity:
             raise EngineError(f"{link} came back with another model. Call again.")
@@ -78,7 +83,7 @@ class Remote:
 
     async def _connect(self, link: Link) -> _Ready:
         try:
-            server = await _recognise(link, self._model, self._window)
+            server, controls = await _recognise(link, self._model, self._window)
             stamp = await server.stamp()
             trivial = await server.probe(backend.TRIVIAL_SPAN, backend.TRIVIAL_QUESTIONS)
         except TooLongError:
@@ -87,26 +92,50 @@ class Remote:
                 "Raise PERISCOPE_WINDOW, or the server's context length."
             ) from None
         model = server.model
-        identity = self._identities.of(model, trivial)
-        card = Card(model.name, identity, model.window, model.in_flight, model.kind)
-        return _Ready(server, stamp, card)
+        odds = [score - probe.logprobs[-1] for probe in trivial for score in probe.logprobs[:-1]]
+        facts = [model.facts, wording() if model.generative else []]
+        card = Card(
+            name=model.name,
+            identity=self._identities.of(replace(model, facts=facts), odds),
+            window=model.window,
+            in_flight=model.in_flight,
+            kind=model.kind,
+            generative=model.generative,
+            english_only=model.english_only,
+        )
+        return _Ready(server, controls, stamp, card)
 
 
-async def _recognise(link: Link, wanted: str, window: int) -> Backend:
-    for api in ("/v1", ""):
-        if (models := await backend.list_models(link, api)) is not None:
-            break
-    else:
-        raise EngineError(f"{link} has no list of models at /v1/models. Correct PERISCOPE_URL.")
+async def _recognise(link: Link, wanted: str, window: int) -> tuple[Backend, Controls]:
+    api, models = await backend.find_models(link)
     owners = {entry.get("owned_by") for entry in models.values()}
-    native = Vllm if "vllm" in owners else Llama if "llamacpp" in owners else None
-    if not native and (digests := await list_digests(link)):
-        return await Ollama.connect(link, digests, wanted, window)
+    if owners.isdisjoint(encoders.KINDS) and (digests := await list_digests(link)):
+        ollama = await Ollama.connect(link, digests, wanted, window)
+        return ollama, await list_controls(link, ollama.model.name)
     entry = models[backend.choose(link, list(models), wanted)]
-    if native:
-        with suppress(UnsupportedError):  # a gateway may pass on nothing but /v1
-            return await native.connect(link, entry, window)
-    return await OpenAi.connect(link, api, entry, window)
+    if entry.get("owned_by") not in encoders.KINDS:
+        return await OpenAi.connect(link, api, entry, window), Controls()
+    role = await encoders.role(link, entry)
+    if role == "embedder":
+        raise backend.embedder_as_judge(link, entry["id"])
+    controls = await Controls.of_tokenizer(link, entry)
+    if role == "reranker":
+        return await Reranker.connect(link, entry, window), controls
+    with suppress(UnsupportedError):  # a gateway may pass on nothing but /v1
+        native = Vllm if entry["owned_by"] == "vllm" else Llama
+        return await native.connect(link, entry, window), controls
+    return await OpenAi.connect(link, api, entry, window), controls
+
+
+async def _as_text(
+    controls: Controls, span: str, questions: Sequence[Question]
+) -> tuple[str, list[Question]]:
+    given = [span, *(text for q in questions for text in (q.text, *q.options))]
+    safe = dict(zip(given, await controls.as_text(given), strict=True))
+    return safe[span], [
+        replace(q, text=safe[q.text], options=tuple(safe[option] for option in q.options))
+        for q in questions
+    ]
 
 
 def _ignore(message: str) -> None:

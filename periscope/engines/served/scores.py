@@ -15,7 +15,7 @@ def exact[K](scores: Mapping[K, float], wanted: Sequence[K]) -> tuple[float, ...
     """The scores of labels that were asked for by name, all of which must be there."""
     if missing := sum(label not in scores for label in wanted):
         raise FaultError(UNSCORED, f"{missing} of {len(wanted)} labels are missing")
-    return tuple(_finite(scores[label]) for label in wanted)
+    return tuple(finite(scores[label]) for label in wanted)
 
 
 def bounded(positions: Json, labels: Sequence[str]) -> tuple[float, ...]:
@@ -23,7 +23,7 @@ def bounded(positions: Json, labels: Sequence[str]) -> tuple[float, ...]:
     listed = positions[0].get("top_logprobs") if positions else None
     if not listed or len(listed) < 2:
         raise FaultError(UNSCORED, "no list of likely tokens")
-    top = sorted(((_finite(entry["logprob"]), entry["token"]) for entry in listed), reverse=True)
+    top = sorted(((finite(entry["logprob"]), entry["token"]) for entry in listed), reverse=True)
     # Some tokenizers begin an answer with a space. The likelier spelling counts.
     scores = {token.strip(): score for score, token in reversed(top)}
     if scores.keys().isdisjoint(labels):
@@ -33,7 +33,8 @@ def bounded(positions: Json, labels: Sequence[str]) -> tuple[float, ...]:
     return tuple(scores.get(label, bound) for label in labels)
 
 
-def _finite(score: object) -> float:
+def finite(score: object) -> float:
+    """A server's score as a number, no lower than the floor."""
     if not isinstance(score, int | float) or math.isnan(score) or score == math.inf:
         raise FaultError(UNSCORED, f"a score is {score}")
     return max(float(score), FLOOR)
