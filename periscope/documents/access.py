@@ -8,7 +8,7 @@ from pathlib import Path
 from periscope.documents import credentials, denials
 from periscope.documents.denials import Denials
 from periscope.documents.globs import is_glob
-from periscope.documents.spelling import parse, printable, respell
+from periscope.documents.spelling import folded, parse, printable, respell, stored
 from periscope.errors import InputError
 
 
@@ -23,12 +23,20 @@ class Access:
 
     def __post_init__(self) -> None:
         if self.roots is not None:
-            resolved = (resolve(root.expanduser()) for root in self.roots)
+            resolved = (stored(_without_links(root.expanduser())) for root in self.roots)
             object.__setattr__(self, "roots", tuple(dict.fromkeys(resolved)))
 
     def allows(self, resolved: Path) -> bool:
         """Whether a resolved path lies in an allowed folder."""
         return self.roots is None or any(resolved.is_relative_to(root) for root in self.roots)
+
+    def resolve(self, path: Path) -> Path:
+        """A path without links or `..`, and if it may be allowed, spelt as the disk has it."""
+        real = _without_links(path)
+        alike = Path(folded(str(real)))
+        # Listing a folder elsewhere could make macOS ask the user for access to it.
+        near = self.roots is None or any(alike.is_relative_to(folded(str(r))) for r in self.roots)
+        return stored(real) if near else real
 
     def find(self, given: str) -> Path | None:
         """The resolved file or folder that `given` names, or None if it is allowed but missing."""
@@ -76,14 +84,14 @@ class Access:
         if self.roots and _is_foreign_share(path, self.roots):
             return {}
         written = (respell((root / path).absolute()) for root in self.roots or (Path(),))
-        return {place: real for place in written if self.allows(real := resolve(place))}
+        return {place: real for place in written if self.allows(real := self.resolve(place))}
 
     def __str__(self) -> str:
         return printable(", ".join(map(str, (Path.cwd(),) if self.roots is None else self.roots)))
 
 
-def resolve(path: Path) -> Path:
-    """A path without links or `..`. Unlike Path's method, this does not raise on a loop."""
+def _without_links(path: Path) -> Path:
+    """And without `..`. Unlike Path's method, this does not raise on a loop."""
     try:
         # realpath gives up at a loop and tidies the rest as text, which can leave a link in it.
         return Path(os.path.realpath(os.path.realpath(path)))

@@ -28,7 +28,8 @@ Progress = Callable[[str, float | None], None]
 
 _LARGE = 16 * MB  # a file that is worth a look at its start before all of it is in memory
 _START = 1 << 16
-_PASSING = re.compile("raise PERISCOPE_|crashed its converter|OCR failed")  # gaps that may close
+# Gaps that may close.
+_PASSING = re.compile("raise PERISCOPE_|crashed its converter|OCR failed|needs firecrawl-anydoc")
 _TOO_LONG = "not read by OCR in so long a file"
 _SHORT = 50_000  # characters, about 15 pages: a figure's OCR takes as long as reading 200 pages
 

@@ -4,13 +4,15 @@ import re
 from functools import lru_cache
 from pathlib import PurePath
 
+from periscope.documents.spelling import folded
+
 REASON = "a key or credentials file"
 
 FOLDERS = ".ssh .aws .azure .gnupg .kube .password-store .config/gcloud .config/gh".split()
 FILES = (".docker/config.json", ".git/config")
 
 _OLD = r"(?:[ ._-]+(?:bak|bkp?|backup|old|orig|original|prev|save|copy|\d+)\d*)*"
-_FOLDER = re.compile(f"/(?:{'|'.join(map(re.escape, FOLDERS))}){_OLD}/", re.I)
+_FOLDER = re.compile(f"/(?:{'|'.join(map(re.escape, FOLDERS))}){_OLD}/")
 _FILE = re.compile(
     rf"""/(?: \.docker{_OLD}/config\.json | huggingface/(?:stored_tokens|token) | etc/g?shadow-? )\Z
       | \.git{_OLD}/ (?:(?:modules|worktrees)/.*/)? config (?:\.worktree)?\Z""",
@@ -63,7 +65,7 @@ _KEYS = (
 @lru_cache(maxsize=1 << 16)  # a folder is listed again for each call
 def is_secret_file(path: str) -> bool:
     """Whether a file of this name holds keys or credentials, or is a copy of one that does."""
-    folder, _, name = path.replace("\\", "/").lower().rpartition("/")
+    folder, _, name = folded(path.replace("\\", "/")).rpartition("/")
     name = name[:_MAX_NAME]
     for _turn in range(_MAX_COPIES):
         if _NAME.fullmatch(name) or _FILE.search(f"{folder}/{name}"):
@@ -76,7 +78,7 @@ def is_secret_file(path: str) -> bool:
 
 def is_secret_place(path: PurePath) -> bool:
     """Whether a path is, or lies in, a folder where tools keep credentials."""
-    return _FOLDER.search(f"{path.as_posix()}/") is not None
+    return _FOLDER.search(f"{folded(path.as_posix())}/") is not None
 
 
 def holds_private_key(text: str) -> bool:

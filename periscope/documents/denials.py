@@ -6,7 +6,7 @@ Each client's rules hold for all clients: a file kept from one agent is not mean
 import json
 import os
 import re
-import unicodedata
+import sys
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from periscope.documents.opening import explain
 from periscope.documents.patterns import Patterns, compiled, content
-from periscope.documents.spelling import printable
+from periscope.documents.spelling import decoded, folded, printable
 from periscope.errors import InputError
 
 _IGNORE_FILES = (
@@ -74,7 +74,7 @@ class Denials:
 
     def source(self, path: str, *, folder: bool) -> str:
         """The file whose rule denies this one name of an absolute path, or an empty string."""
-        path = _folded(path) if self.rules else path
+        path = folded(path) if self.rules else path
         for rule in self.rules:
             below = path.removeprefix(rule.folder)
             if path.startswith(rule.folder) and rule.patterns.verdict(below, folder=folder):
@@ -112,7 +112,7 @@ def _claude(file: Path, projects: Sequence[Path]) -> Iterator[_Rule]:
         folders = list(projects)
         if pattern.startswith("//"):  # on Windows, //c/a is C:\a
             drive, _, rest = pattern[2:].partition("/")
-            is_drive = os.name == "nt" and len(drive) == 1
+            is_drive = sys.platform == "win32" and len(drive) == 1
             folders = [Path(f"{drive}:/")] if is_drive else [Path(p.anchor) for p in projects]
             pattern = f"/{rest}" if is_drive else pattern[1:]
         elif pattern.startswith("~/"):
@@ -134,12 +134,8 @@ def _anchored(folder: Path, pattern: str, source: Path) -> _Rule:
 
 
 def _rule(folder: Path, data: bytes, source: Path) -> _Rule:
-    inside, patterns = str(folder).rstrip(os.sep) + os.sep, _folded(os.fsdecode(data))
-    return _Rule(_folded(inside), compiled(os.fsencode(patterns)), printable(str(source)))
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower()
+    inside, patterns = str(folder).rstrip(os.sep) + os.sep, folded(decoded(data))
+    return _Rule(folded(inside), compiled(os.fsencode(patterns)), printable(str(source)))
 
 
 def _content(file: Path) -> bytes:

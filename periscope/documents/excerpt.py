@@ -31,12 +31,13 @@ def excerpt(
     if page and document.section_at(start).page != page and (any(chars) or any(lines)):
         raise InputError("Lines and characters count from the file's start. Give those, or a page.")
     context = Passage.at(source, start, start + 1).context
-    room = max(max_tokens - _AROUND - 2 * ruler.count(source.path + context), 20)
+    # Estimated, so that reading needs no download, and cuts at one place with or without one.
+    room = max(max_tokens - _AROUND - 2 * ruler.estimate(source.path + context), 20)
     text = document.text[start : min(end, start + room * _BYTES_PER_TOKEN)]
 
     def too_long(length: int) -> bool:
         sent = json.dumps(text[:length], ensure_ascii=False)
-        return len(sent.encode()) > room * _BYTES_PER_TOKEN or ruler.count(sent) > room
+        return len(sent.encode()) > room * _BYTES_PER_TOKEN or ruler.estimate(sent) > room
 
     stop = start + bisect_left(range(len(text) + 1), True, key=too_long) - 1
     note = "" if text.strip() else " ".join(("There is no text here.", *document.gaps))

@@ -22,7 +22,11 @@ class Signature(NamedTuple):
     @classmethod
     def of(cls, status: os.stat_result) -> Self:
         """The signature in a stat result."""
-        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        if sys.platform == "win32":  # where `lstat` gives this as the ctime, but `fstat` does not
+            ctime_ns = status.st_birthtime_ns
+        else:
+            ctime_ns = status.st_ctime_ns
+        return cls(status.st_size, status.st_mtime_ns, ctime_ns, status.st_ino)
 
 
 def open_regular(resolved: str) -> BinaryIO:
@@ -58,9 +62,12 @@ if sys.platform == "win32":
 
 else:
     _FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
-    _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY  # a pipe would block
+    _FILE = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY  # a pipe would block
 
     def _open(resolved: str) -> int:
+        # macOS has no O_PATH, so going through the folders would need the right to read each.
+        if no_links := getattr(os, "O_NOFOLLOW_ANY", 0):
+            return os.open(resolved, _FILE | no_links)
         # O_NOFOLLOW guards only the last name of a path, so go one name at a time.
         _, *folders, name = resolved.split("/")
         parent = os.open("/", _FOLDER)
@@ -68,6 +75,6 @@ else:
             for folder in folders:
                 parent, above = os.open(folder, _FOLDER, dir_fd=parent), parent
                 os.close(above)
-            return os.open(name, _FILE, dir_fd=parent)
+            return os.open(name, _FILE | os.O_NOFOLLOW, dir_fd=parent)
         finally:
             os.close(parent)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from periscope.documents.opening import Signature, open_regular
 from periscope.documents.patterns import content
+from periscope.documents.spelling import decoded
 
 MARKER = ".git"
 
@@ -33,7 +34,7 @@ class Repository:
     def excludes(self) -> bytes:
         """The user's own patterns, and then the repository's."""
         home = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "git" / "ignore"
-        named = os.fsdecode(self._setting(b"excludesfile")) or home
+        named = decoded(self._setting(b"excludesfile")) or home
         files = self.top / os.path.expanduser(named), self._shared / "info" / "exclude"  # noqa: PTH111
         return b"\n".join(map(_optional, files))
 
@@ -52,11 +53,11 @@ class Repository:
     @cached_property
     def _own(self) -> Path:
         link = _optional(self.top / MARKER).partition(b"gitdir:")[2].strip()
-        return self.top / (os.fsdecode(link) or MARKER)
+        return self.top / (decoded(link) or MARKER)
 
     @cached_property
     def _shared(self) -> Path:
-        return self._own / os.fsdecode(_optional(self._own / "commondir").strip())
+        return self._own / decoded(_optional(self._own / "commondir").strip())
 
     def _setting(self, name: bytes) -> bytes:
         from dulwich.config import ConfigFile
@@ -90,7 +91,7 @@ def _tracked(index: str, _: Signature) -> frozenset[str]:
     # With an index that cannot be read, the patterns decide alone, and the reply names their files.
     with suppress(Exception), open_regular(index) as file:
         for entry in read_index(file):
-            path = os.fsdecode(entry.name)
+            path = decoded(entry.name)
             while path and path not in paths:
                 paths.add(path)
                 path = path.rpartition("/")[0]

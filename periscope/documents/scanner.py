@@ -1,9 +1,12 @@
 """Hyperscan, which is several times as fast as RE2 but says only where matches end."""
 
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Self
 
-import hyperscan
+_INSTALLED = bool(find_spec("hyperscan"))  # it has no wheel for Windows on arm64
+if _INSTALLED:
+    import hyperscan
 
 _MOST_ENDS = 1 / 40  # a byte. `a.*` ends a match at every byte, and each costs a call.
 
@@ -18,6 +21,8 @@ class Scanner:
     @classmethod
     def of(cls, pattern: str, *, match_case: bool) -> Self | None:
         """None for a pattern that it does not take, such as one with a very long repeat."""
+        if not _INSTALLED:
+            return None
         flags = hyperscan.HS_FLAG_MULTILINE | hyperscan.HS_FLAG_UTF8
         flags |= 0 if match_case else hyperscan.HS_FLAG_CASELESS
         with suppress(hyperscan.error):

@@ -2,7 +2,9 @@
 
 import os
 import re
+import sys
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -17,14 +19,14 @@ WSL_DRIVES = Path("/mnt")
 
 def parse(given: str) -> Path:
     """The path that a string means, be it a file URI, under `~` or on a Windows drive."""
-    if not given.strip() or "\0" in given:
-        raise InputError("A path is empty or holds a NUL. Give a file, a folder or a glob.")
     if uri := _FILE_URI.fullmatch(given):
         given = unquote(uri[1], errors="surrogateescape")
     elif re.match(r"[A-Za-z][\w+.-]+://", given):
         raise InputError(f"{printable(given)} is not on this computer. Save it and give its path.")
+    if not given.strip() or "\0" in given:
+        raise InputError("A path is empty or holds a NUL. Give a file, a folder or a glob.")
     if drive := _DRIVE.fullmatch(given):
-        if os.name == "nt":
+        if sys.platform == "win32":
             return Path(f"{drive[1]}:/{drive[2]}")
         return WSL_DRIVES / drive[1].lower() / drive[2].replace("\\", "/").lstrip("/")
     # Unlike Path's method, this leaves alone a name such as Word's "~$report.docx".
@@ -45,6 +47,56 @@ def _escaped(match: re.Match[str]) -> str:
 def comparable(name: str) -> str:
     """The same string for all names that look the same in a reply."""
     return unicodedata.normalize("NFC", printable(name))
+
+
+def folded(text: str) -> str:
+    """The same string for all names that differ only in case and Unicode form."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+
+
+def decoded(data: bytes) -> str:
+    """As `os.fsdecode`, which on Windows raises on what is not UTF-8."""
+    return data.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
+def stored(resolved: Path) -> Path:
+    """The path with the case and Unicode form that the disk has, where it takes others too."""
+    if sys.platform == "win32":  # resolving has done it
+        return resolved
+    found = Path(resolved.anchor)
+    for name in resolved.parts[1:]:
+        found /= _stored_name(found, name)
+    return found
+
+
+def _stored_name(folder: Path, name: str) -> str:
+    """It names the very same file: a look-alike on a disk that tells them apart is another."""
+    other = name.swapcase()
+    try:
+        status = os.lstat(folder / name)
+        if name.isascii() and (other == name or not _is_at(folder / other, status)):
+            return name
+        names = _names(folder, os.lstat(folder).st_mtime_ns)
+    except OSError:
+        return name
+    if name in names:
+        return name
+    nearest = sorted(names, key=lambda each: (folded(each) != folded(name), each))
+    return next((each for each in nearest if _is_at(folder / each, status)), name)
+
+
+def _is_at(path: Path, status: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(os.lstat(path), status)
+    except OSError:
+        return False
+
+
+@lru_cache(maxsize=32)  # a call may name thousands of files in one folder
+def _names(folder: Path, _changed: int) -> frozenset[str]:
+    return frozenset(child.name for child in folder.iterdir())
 
 
 def respell(path: Path) -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from periscope.documents import credentials, denials, exclusions, ignores, repository
-from periscope.documents.access import Access, is_secret, resolve
+from periscope.documents.access import Access, is_secret
 from periscope.documents.denials import Denials
 from periscope.documents.globs import EVERYTHING, Exclusions, Glob
 from periscope.documents.ignores import Ignores
@@ -154,7 +154,7 @@ class Walk:
         return None
 
     def _follow(self, link: _Place, top: Path) -> Iterator[File | Skipped]:
-        target = resolve(Path(link.path))
+        target = self._access.resolve(Path(link.path))
         if not self._access.allows(target):
             yield skip(link.path, "a link that leads out of the allowed folders")
             return

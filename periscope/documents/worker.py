@@ -12,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, BinaryIO
 
 import psutil
 
@@ -120,20 +120,22 @@ def _memory(pid: int) -> int:
         return 0
 
 
-def _listen(requests: SimpleQueue[Any]) -> None:
+def _listen(pipe: BinaryIO, requests: SimpleQueue[Any]) -> None:
     """End the process as soon as the server has, even in the middle of a file."""
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(pipe))
     finally:
         os._exit(0)
 
 
 def _serve() -> None:
-    answers = os.fdopen(os.dup(1), "wb")
+    pipe, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # On Windows, a library that looks at stdin as it loads would wait for the pending read.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # a library's prints must not reach the answers
     requests: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    threading.Thread(target=_listen, args=[pipe, requests], daemon=True).start()
     data = b""
     while True:
         reader, sent, more, seconds = requests.get()

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from periscope import native
 from periscope.errors import EngineError
 from periscope.hub import releases, seals, selection
-from periscope.hub.download import WrongContentError, download, lacking, sha256
 from periscope.hub.releases import Release
+from periscope.hub.transfer import WrongContentError, download, lacking, sha256
 
 _LAYOUT = "1"  # raise this when `prepare` writes something else
 type Report = Callable[[str], None]
@@ -45,7 +46,7 @@ def prepared(
             draft = _beside(folder, "draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
-            with _converting(name, source):
+            with _converting(name, source), native.loading():
                 vet(source / files[0])
                 prepare(source, draft)
             (draft / "revision").write_text(f"{stamp or source.name}/{_LAYOUT}", "utf-8")
@@ -71,23 +72,24 @@ def snapshot(name: str, report: Report) -> Path:
         download(release, lacking(release, selection.weights(release)), report)
         return release.folder
 
-    if folder := _complete(releases.recorded(name, _record(name))):
+    if folder := _complete(releases.recorded(name)):
         return folder
     with _lock(folder_of(name), name, report):
         try:
             with _downloading(name):
-                return fetch(releases.first_seen(name, _record(name)))
+                return fetch(releases.first_seen(name))
         except EngineError:
-            if not _record(name).exists() and (folder := _complete(releases.on_disk(name))):
-                return folder
+            here = None if releases.recorded(name) else releases.on_disk(name)
+            if here and selection.has_basics(here) and _complete(here):
+                return here.folder
             raise
 
 
 def discard_damaged(report: Report) -> None:
     """Read every byte of every prepared model, and remove those that have changed."""
-    for seal in folder_of("").glob("*/seal.json"):
-        folder = seal.parent
-        if folder.suffix != ".draft" and not seals.is_whole(folder, hashed=True):
+    for folder in folder_of("").glob("*/"):
+        is_done = folder.suffix != ".draft" and seals.is_sealed(folder)
+        if is_done and not seals.is_whole(folder, hashed=True):
             report(f"removing a damaged copy of {folder.name.replace('--', '/')}")
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -119,10 +121,6 @@ def _text(file: Path) -> str:
 
 def _beside(folder: Path, suffix: str) -> Path:
     return folder.with_name(f"{folder.name}.{suffix}")
-
-
-def _record(name: str) -> Path:
-    return _beside(folder_of(name), "json")
 
 
 def _is_current(name: str, folder: Path) -> bool:
@@ -157,7 +155,7 @@ def _source(name: str, files: Sequence[str], report: Report, vet: Callable[[Path
     try:
         with _downloading(name):
             if not (release and release.files.keys() >= set(files)):
-                release = releases.first_seen(name, _record(name))
+                release = releases.first_seen(name)
     except EngineError:
         release = releases.on_disk(name)
         if not (release and release.files.keys() >= set(files)):
@@ -178,7 +176,7 @@ def _source(name: str, files: Sequence[str], report: Report, vet: Callable[[Path
 def _complete(release: Release | None) -> Path | None:
     """Its folder, if that lacks nothing that a model server needs."""
     with suppress(EngineError, ValueError, LookupError):
-        if release and any(file.endswith(".json") for file in release.files):
+        if release:
             for needed in (selection.settings, selection.weights):
                 if lacking(release, needed(release)):
                     return None
@@ -215,7 +213,7 @@ def _downloading(name: str) -> Iterator[None]:
             raise
         status = getattr(getattr(error, "response", None), "status_code", 0)
         if status == 404 or isinstance(error, WrongContentError):
-            _record(name).unlink(missing_ok=True)  # the hub no longer has that commit
+            releases.forget(name)  # the hub no longer has that commit
         way_out = (
             "Run `periscope fetch` once with a network: it goes on where a download stopped. "
             "For a machine with none, run it on another with the same settings, and copy its "

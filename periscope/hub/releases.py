@@ -2,12 +2,15 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
+_RECORD = "periscope.json"  # beside the model's files, so that it is deleted with them
+_SECONDS = 30  # for the list of files
 
 
 @dataclass(frozen=True)
@@ -37,21 +40,31 @@ def pinned(name: str) -> Release | None:
     return _release(name, _pins()[name]) if name in _pins() else None
 
 
-def recorded(name: str, record: Path) -> Release | None:
-    """What `first_seen` wrote."""
+def recorded(name: str) -> Release | None:
+    """What `first_seen` chose."""
     try:
-        return _release(name, json.loads(record.read_bytes()))
+        return _release(name, json.loads((_repository(name) / _RECORD).read_bytes()))
     except OSError, ValueError, LookupError, TypeError:
         return None
 
 
-def first_seen(name: str, record: Path) -> Release:
-    """The release in `record`; or else the newest, which is written there."""
-    if known := recorded(name, record):
+def forget(name: str) -> None:
+    """Let `first_seen` choose again."""
+    (_repository(name) / _RECORD).unlink(missing_ok=True)
+
+
+def first_seen(name: str) -> Release:
+    """The one chosen before; or the one whose weights are on disk; or else the newest."""
+    if known := recorded(name):
         return known
     from huggingface_hub import model_info
+    from huggingface_hub.errors import HfHubHTTPError
 
-    info = model_info(name, files_metadata=True, timeout=30)
+    ask, info = partial(model_info, name, files_metadata=True, timeout=_SECONDS), None
+    if (here := on_disk(name)) and any(file.endswith(".safetensors") for file in here.files):
+        with suppress(HfHubHTTPError):
+            info = ask(revision=here.commit)
+    info = info or ask()
     if not (info.sha and _COMMIT.fullmatch(info.sha)):
         raise ValueError("the hub names no commit")
     files = {
@@ -60,11 +73,11 @@ def first_seen(name: str, record: Path) -> Release:
         if file.size is not None
     }
     release = Release(name, info.sha, files)
-    record.write_text(json.dumps(asdict(release)), "utf-8")
     # Without a ref, `hf cache prune` takes the files for leftovers.
     if not (ref := _repository(name) / "refs" / "main").exists():
         ref.parent.mkdir(parents=True, exist_ok=True)
         ref.write_text(release.commit, "utf-8")
+    (_repository(name) / _RECORD).write_text(json.dumps(asdict(release)), "utf-8")
     return release
 
 

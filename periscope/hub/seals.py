@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from periscope.hub.download import sha256
+from periscope.hub.transfer import sha256
 
 _SEAL = "seal.json"  # each file's size, time and SHA-256
 

@@ -1,4 +1,4 @@
-"""The files of a release that a model server needs: one copy of the weights, and all around them."""
+"""What a model server needs of a release: one copy of the weights, and the files around them."""
 
 import json
 import re
@@ -10,12 +10,18 @@ from periscope.hub.releases import Release
 _SETTINGS = re.compile(r"(\d+_\w+/)?\w[\w.-]*\.(json|txt|jinja|py|tiktoken|model(\.v\w+)?)")
 _LAYERS = re.compile(r"\d+_\w+/model\.safetensors")
 _WEIGHTS = ("model.safetensors", "consolidated.safetensors", "pytorch_model.bin")  # best first
+_BASICS = ({"config.json", "params.json"}, {"tokenizer_config.json", "tekken.json"})
 _SHARD = re.compile(r"\w[\w.-]*")
 
 
 def settings(release: Release) -> list[str]:
     """The configuration, the tokenizer, the chat template and the lists of shards."""
     return [file for file in release.files if _SETTINGS.fullmatch(file)]
+
+
+def has_basics(release: Release) -> bool:
+    """Whether it has a configuration and a tokenizer, which another program may have left out."""
+    return all(release.files.keys() & either for either in _BASICS)
 
 
 def weights(release: Release) -> list[str]:

@@ -8,8 +8,6 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import anyio
 import mcp_types as types
@@ -29,6 +27,7 @@ from periscope_server.resources import MapResources
 
 log = logging.getLogger(__name__)
 Context = ServerRequestContext[Any]
+_LINKS_SINCE = "2025-06-18"  # the first protocol that has `resource_link`
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
@@ -85,6 +84,7 @@ async def create_server(
         result = await jobs.call(key, work.kind, work.run, wait_seconds, progress)
         reply = fit(tool, result, arguments["max_tokens"], arguments.get("offset", 0))
         links = maps.publish(result) if isinstance(result, Maps) else []
+        links = links if _takes_links(context) else []
         return types.CallToolResult(
             content=[types.TextContent(text=render(reply)), *links],
             structured_content=structured(reply),
@@ -106,6 +106,13 @@ async def create_server(
         group.cancel_scope.cancel()
 
 
+def _takes_links(context: Context) -> bool:
+    """Codex fails a whole result that has a link (its issues 33404 and 41280)."""
+    client = context.session.client_params
+    is_codex = client and "codex" in client.client_info.name.lower()
+    return context.session.protocol_version >= _LINKS_SINCE and not is_codex
+
+
 async def _no_prompts(_: Context, __: object) -> types.ListPromptsResult:
     """An empty list, for clients that ask without looking at the server's capabilities."""
     return types.ListPromptsResult(prompts=[])
@@ -119,8 +126,7 @@ async def _client_roots(context: Context) -> list[Path]:
     request = context.session.send_request(types.ListRootsRequest(), types.ListRootsResult)
     with anyio.move_on_after(2):
         try:
-            uris = [urlsplit(str(root.uri)) for root in (await request).roots]
-            return [Path(url2pathname(uri.path)) for uri in uris if uri.scheme == "file"]
+            return folders.offered(str(root.uri) for root in (await request).roots)
         except MCPError as error:
             log.warning("The client did not list its folders: %s", error)
     return []

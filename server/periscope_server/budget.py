@@ -33,10 +33,13 @@ def fit(tool: Tool, result: Result, max_tokens: int, offset: int = 0) -> replies
             return replies.Reply.model_validate(result)
         return tool.reply.model_validate(vars(result) | asdict(result.passage))
 
+    # Counting lines needs no download, and its pages are the same with or without one.
+    count = ruler.estimate if isinstance(result, Matches) else ruler.count_at_once
+
     def too_big(reply: replies.Reply, share: float = 1) -> bool:
         data, text = json.dumps(structured(reply), ensure_ascii=False), render(reply)
         size, room = max(len(data.encode()), len(text.encode())), share * max_tokens
-        return size > room * _BYTES_PER_TOKEN or ruler.count_at_once(data) > room
+        return size > room * _BYTES_PER_TOKEN or count(data) > room
 
     if isinstance(result, Matches):
         brief = replace(result, skipped=summarise(result.skipped, _LISTED_SKIPS))

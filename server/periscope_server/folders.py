@@ -1,9 +1,13 @@
 """Which folders the server may read."""
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
+from periscope.documents.spelling import parse, stored
 from periscope.errors import InputError
 
 
@@ -21,13 +25,28 @@ def default(client_roots: Iterable[Path] = ()) -> tuple[Path, ...]:
     """The client's project folders, or else the working directory, if they are narrow enough."""
     project = os.environ.get("CLAUDE_PROJECT_DIR")
     roots = [*([Path(project)] if project else []), *client_roots] or [Path.cwd()]
-    resolved = dict.fromkeys(root.resolve() for root in roots)
+    resolved = dict.fromkeys(stored(root.resolve()) for root in roots)
     return tuple(root for root in resolved if root.is_dir() and not _too_wide(root))
+
+
+def offered(uris: Iterable[str]) -> list[Path]:
+    """The folders that a client's roots name. VS Code writes `C:\\a` as `file:///c%3A/a`."""
+    found = []
+    for uri in uris:
+        parts = urlsplit(uri)
+        if parts.scheme != "file":
+            continue
+        if parts.netloc.lower() in ("", "localhost"):
+            with suppress(InputError):
+                found.append(parse(f"file://{parts.path}"))
+        elif sys.platform == "win32":  # a share, or a folder in WSL
+            found.append(Path(unquote(f"//{parts.netloc}{parts.path}")))
+    return found
 
 
 def _too_wide(folder: Path) -> bool:
     """A drive's root, anybody's home, or a folder that holds one."""
-    home = Path.home().resolve()
+    home = stored(Path.home().resolve())
     homes = {Path("/home"), Path("/Users")} | (
         {home.parent} if home.parent.name == "Users" else set()
     )

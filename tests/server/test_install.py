@@ -4,6 +4,7 @@ import shutil
 import sys
 import tomllib
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from tests.server.installed import ANSWER, QUESTION, notes_in, parsed, run, serv
 from tests.texts import write
 
 ROOT = Path(__file__).parents[2]
+PYTHON = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
 PACKAGES = "periscope", "server", "tools_schema"
 FILES = "pyproject.toml", "README.md", "LICENSE", "manifest.json"
 # How a host turns the manifest and the user's choices into a command: the format's own code.
@@ -53,6 +55,7 @@ def test_a_built_wheel_answers_beside_a_projects_own_server_module(
     venv = tmp_path / "venv"
     run(uv, "venv", venv)
     run(uv, "pip", "install", "--python", venv, *tmp_path.glob("*.whl"))
+    assert sum(file.lstat().st_size for file in venv.rglob("*")) < 400e6
     periscope = venv / ("Scripts" if os.name == "nt" else "bin") / "periscope"
     folder, asking = notes_in(tmp_path), (QUESTION, "house.txt", "--cache-dir", cache)
 
@@ -118,10 +121,25 @@ async def test_the_bundle_validates_packs_and_answers_once_unpacked(uv, source, 
     assert ANSWER in await served_answer(server, folder)
 
 
+def test_no_system_needs_a_compiler(uv, monkeypatch):
+    """An installer takes the newest release even if that has no wheel, so both lists must agree."""
+    monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", "13.0")
+    resolve = uv, "pip", "compile", ROOT / "pyproject.toml", "--extra", "grammars", "--no-header"
+
+    def check(platform):
+        there = *resolve, "--python-version", PYTHON, "--python-platform", platform
+        assert run(*there) == run(*there, "--only-binary", ":all:", "--offline"), platform
+
+    systems = "pc-windows-msvc", "apple-darwin", "manylinux_2_28"
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(check, [f"{cpu}-{s}" for s in systems for cpu in ("x86_64", "aarch64")]))
+
+
 def test_the_manifest_agrees_with_the_package():
     manifest = json.loads((ROOT / "manifest.json").read_bytes())
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     assert manifest["version"] == project["version"]
     assert manifest["compatibility"]["runtimes"]["python"] == project["requires-python"]
+    assert manifest["server"]["mcp_config"]["args"][1:3] == ["--python", PYTHON]
     assert [tool["name"] for tool in manifest["tools"]] == list(TOOLS)
     assert (ROOT / manifest["server"]["entry_point"]).is_file()

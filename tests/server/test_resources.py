@@ -8,11 +8,15 @@ import pytest
 from mcp import Client, MCPError
 from mcp.server.lowlevel import Server
 
+from periscope import AsyncPeriscope, Settings
 from periscope.results import Maps
 from periscope_server import resources
+from periscope_server.app import create_server
 from periscope_server.drawing.picture import png
 from periscope_server.resources import MapResources
 from tests.server.maps import grid_of, map_of, passage
+from tests.standin import StandIn
+from tests.texts import write
 
 pytestmark = pytest.mark.anyio
 
@@ -93,3 +97,21 @@ async def test_an_unknown_map_is_not_found_and_the_error_says_what_to_do(maps, c
     with pytest.raises(MCPError, match="Call probe_document again") as error:
         await client.read_resource(uri.format(result.maps[0].map_id))
     assert error.value.code == types.INVALID_PARAMS
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.parametrize(("name", "links"), [("claude-code", 2), ("codex-mcp-client", 0)])
+async def test_codex_gets_no_link_and_can_still_read_the_map(tmp_path, name, links, mode):
+    write(tmp_path / "a.txt", "Puffins nest here.")
+    who = types.Implementation(name=name, version="1")
+    with StandIn() as model:
+        async with (
+            AsyncPeriscope(Settings.load(url=model.url), folders=[tmp_path]) as periscope,
+            create_server(periscope) as server,
+            Client(server, client_info=who, mode=mode) as client,
+        ):
+            asked = {"paths": ["a.txt"], "questions": ["Where do puffins nest?"]}
+            reply = await client.call_tool("probe_document", asked)
+            assert [block.type for block in reply.content] == ["text"] + ["resource_link"] * links
+            (found,) = reply.structured_content["maps"]
+            assert (await client.read_resource(f"periscope://map/{found['map_id']}.json")).contents

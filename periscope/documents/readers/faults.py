@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from periscope.errors import UnreadableError
 
 ENCRYPTED = "encrypted; save a copy without the password"
+NO_ANYDOC = "needs firecrawl-anydoc; on Windows on Arm, install Periscope with an x64 Python"
 TOO_LARGE = "too large for the memory that is free"
 
 

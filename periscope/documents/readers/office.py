@@ -4,17 +4,20 @@ import io
 import mimetypes
 import posixpath
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-import anydoc
 import olefile
 
 from periscope.documents.blocks import Attachment, Block, Gap, Heading, Paragraph, Place
 from periscope.documents.readers import image
-from periscope.documents.readers.faults import ENCRYPTED
+from periscope.documents.readers.faults import ENCRYPTED, NO_ANYDOC
 from periscope.documents.readers.lists import marker
 from periscope.documents.readers.marks import Style, joined, marked
 from periscope.documents.readers.tables import repeated, table
 from periscope.errors import UnreadableError
+
+if TYPE_CHECKING:
+    import anydoc
 
 # What anydoc does not tell of a .doc: where its header counts the characters of other stories,
 # and the codes with which it raises text, strikes it twice and tracks its deletion.
@@ -44,6 +47,10 @@ def read(data: bytes) -> Iterator[Block]:
 
 def parse(data: bytes) -> anydoc.Document:
     """anydoc's model of a document."""
+    try:
+        import anydoc
+    except ModuleNotFoundError as error:
+        raise UnreadableError(NO_ANYDOC) from error
     try:
         return anydoc.to_document(data)
     except anydoc.EncryptedError as error:
