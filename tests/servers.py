@@ -19,6 +19,7 @@ from tests.programs import need
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WINDOW = 4096
 VLLM_KV_TOKENS = 4608  # small, so that a short document overflows it
+TEMPLATE = Path(__file__).with_name("chat_template.jinja")
 RERANKERS = {"vllm": JUDGE, "llama": MULTILINGUAL_JUDGE}  # llama-server cannot run a BERT one
 LLAMA_BATCH = 384  # less than the models' 512 tokens, as it is for those with long windows
 
@@ -74,7 +75,7 @@ def vllm_url(tmp_path_factory):
     port = free_port()
     command = [need("vllm"), "serve", MODEL, "--host", "127.0.0.1", "--port", port]
     command += ["--dtype", "float32", "--max-model-len", WINDOW, "--block-size", 32]
-    command += ["--num-gpu-blocks-override", VLLM_KV_TOKENS // 32]
+    command += ["--num-gpu-blocks-override", VLLM_KV_TOKENS // 32, "--chat-template", TEMPLATE]
     with serving(command, port, tmp_path_factory.mktemp("vllm")) as url:
         yield url
 
@@ -84,6 +85,7 @@ def llama_url(tmp_path_factory):
     port = free_port()
     command = [need("llama-server"), "--model", need_file("TEST_GGUF"), "--ctx-size", WINDOW]
     command += ["--host", "127.0.0.1", "--port", port, "--cache-ram", 0]
+    command += ["--chat-template-file", TEMPLATE]
     with serving(command, port, tmp_path_factory.mktemp("llama")) as url:
         yield url
 
@@ -130,9 +132,13 @@ def encoders(request):
 
 
 @pytest.fixture(scope="session")
-def ollama_url(tmp_path_factory):
-    ollama, gguf, port = need("ollama"), need_file("TEST_GGUF"), free_port()
-    home = tmp_path_factory.mktemp("ollama")
+def ollama_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("ollama")
+
+
+@pytest.fixture(scope="session")
+def ollama_url(ollama_home):
+    ollama, gguf, port, home = need("ollama"), need_file("TEST_GGUF"), free_port(), ollama_home
     env = {
         "HOME": str(home),
         "OLLAMA_MODELS": str(home / "models"),

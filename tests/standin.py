@@ -66,6 +66,9 @@ class StandIn:
     vllm: bool = True  # False: a plain OpenAI server that lists the top k and tells no window
     truncates: bool = False  # a plain server that cuts a long prompt and says nothing
     strict: bool = False  # a plain server that refuses unknown fields
+    thinks: str = ""  # a token that opens the answer, until the prompt ends with `thought`
+    thought: str = "\0"
+    frozen: bool = False  # takes connections and answers nothing, as a stopped process does
 
     def __enter__(self):
         self._lock = threading.Lock()
@@ -113,6 +116,8 @@ class StandIn:
         """The status and the reply, or None to drop the connection."""
         with self._lock:
             self.requests[path] += 1
+        if self.frozen:
+            self._stopped.wait()
         guarded = self.api_key and path.startswith("/v1")
         if guarded and headers["authorization"] != f"Bearer {self.api_key}":
             return 401, {"error": f"wrong key: {headers['authorization']}"}
@@ -180,7 +185,10 @@ class StandIn:
         if any(len(prompt) >= self.window for prompt in body["prompt"]):
             return self._too_long()
         self._compute(body["prompt"], rank)
-        choices = [{"index": index, "logprobs": None} for index in range(len(body["prompt"]))]
+        choices = [
+            {"index": index, "text": self._thinking(prompt) or "Yes", "logprobs": None}
+            for index, prompt in enumerate(body["prompt"])
+        ]
         if (wanted := body.get("logprob_token_ids")) and fault != "no_logprobs":
             for choice, prompt in zip(choices, body["prompt"], strict=True):
                 scores = self._logprobs(prompt, fault)
@@ -209,9 +217,14 @@ class StandIn:
     def _too_long(self):
         return 400, {"error": {"message": f"This model's maximum context length is {self.window}"}}
 
+    def _thinking(self, prompt):
+        return self.thinks and ("" if self._text(prompt).endswith(self.thought) else self.thinks)
+
     def _logprobs(self, prompt, fault):
         logits = judge(self._text(prompt))
         logits[next(iter(logits))] += math.nan if fault == "nan" else self.bias
+        if token := self._thinking(prompt):
+            logits[token] = 35.0
         total = math.log(sum(map(math.exp, logits.values())))
         with self._lock:
             self.probes += 1

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -41,7 +41,7 @@ class Link:
             raise InputError(f"{settings}_API_KEY holds a character that a key cannot have.")
         self._secrets = [api_key, *(address.login or ()), *(value for _, value in address.query)]
         self._throttle = Throttle()
-        self._watchdog = Watchdog()
+        self._watchdog = Watchdog(self._ping)
         self.outages = 0
         """How often the server was found down, after which it may hold another model."""
         limits = httpx2.Limits(
@@ -105,6 +105,11 @@ class Link:
         """Close the connections."""
         with anyio.CancelScope(shield=True):
             await self._client.aclose()
+
+    async def _ping(self) -> None:
+        """Returns on any reply, or on a refused connection, which a request will meet too."""
+        with suppress(httpx2.RequestError):
+            await self._client.get(f"{self._address.root}/health")
 
     async def _request[T](
         self,

@@ -8,7 +8,7 @@ from typing import Self
 
 from periscope.engines.prompt import labels
 from periscope.engines.protocol import Probe, Question
-from periscope.engines.served import backend, scores
+from periscope.engines.served import backend, opening, scores
 from periscope.engines.served.admission import Admission
 from periscope.engines.served.backend import Model
 from periscope.engines.served.link import Json, Link, UnsupportedError
@@ -25,6 +25,8 @@ class Llama:
     model: Model
     tokens: Mapping[str, int]
     admission: Admission
+    lead_in: str
+    """Follows every prompt, so that a label comes next."""
 
     @classmethod
     async def connect(cls, link: Link, entry: Json, window: int) -> Self:
@@ -34,7 +36,13 @@ class Llama:
         if props is None:
             raise UnsupportedError(f"{link} hides /props.")
         sample = await _chat_text(link, name, backend.TRIVIAL_SPAN, backend.TRIVIAL_QUESTIONS[0])
+        lead_in = await opening.lead_in(link, sample, partial(_likeliest, link, name, sample))
+        sample += lead_in
         tokens = await backend.label_tokens(link, sample, partial(_tokenize, link, name))
+        for question in backend.TRIVIAL_QUESTIONS:  # a probe's bias hides how unlikely labels are
+            text = await _chat_text(link, name, backend.TRIVIAL_SPAN, question)
+            top = await _top(link, name, text + lead_in)
+            opening.check_share(link, (top.get(tokens[x], -math.inf) for x in labels(question)))
         model = Model(
             kind="llama-server",
             name=name,
@@ -43,7 +51,7 @@ class Llama:
             facts=["logit_bias", props["model_path"], entry.get("meta"), sample, tokens],
         )
         # By default all slots share one window's worth of KV cache, and overfilling it is an error.
-        return cls(link, model, tokens, Admission(props["n_ctx"]))
+        return cls(link, model, tokens, Admission(props["n_ctx"]), lead_in)
 
     async def stamp(self) -> object:
         """The server's properties."""
@@ -53,7 +61,7 @@ class Llama:
         """Ask in turn, so that each question finds the span in the slot that the last one left."""
         name = self.model.name
         texts = [await _chat_text(self.link, name, span, question) for question in questions]
-        prompts = [await _tokenize(self.link, name, text) for text in texts]
+        prompts = [await _tokenize(self.link, name, text + self.lead_in) for text in texts]
         longest = max(map(len, prompts))
         backend.check_fit(self.link, self.model, longest)
         async with self.admission.admit(longest + 1):
@@ -85,6 +93,25 @@ class Llama:
 
 def _log(probability: float) -> float:
     return math.log(probability) if probability != 0 else -math.inf
+
+
+async def _top(link: Link, name: str, text: str) -> dict[int, float]:
+    """The likeliest next tokens, with their log-probabilities as the model gives them."""
+
+    def read(reply: Json) -> dict[int, float]:
+        listed = reply["completion_probabilities"][0]["top_logprobs"]
+        return {entry["id"]: scores.finite(entry["logprob"]) for entry in listed}
+
+    prompt = await _tokenize(link, name, text)
+    body = {"model": name, "prompt": prompt, "n_predict": 1, "n_probs": scores.TOP_K}
+    return await link.run("/completion", body | {"temperature": 0}, read)
+
+
+async def _likeliest(link: Link, name: str, prompt: str, added: str) -> str:
+    top = await _top(link, name, prompt + added)
+    # By its number, because a completion spells a control token as nothing.
+    body = {"model": name, "tokens": [max(top, key=top.__getitem__)]}
+    return await link.post("/detokenize", body, lambda reply: str(reply["content"]))
 
 
 async def properties(link: Link, name: str) -> dict[str, Json] | None:

@@ -6,10 +6,11 @@ from contextlib import asynccontextmanager
 
 import anyio
 
-from periscope.engines.served.faults import STALLED, FaultError
+from periscope.engines.served.faults import FROZEN, STALLED, FaultError
 
 QUIET_SECONDS = 60.0  # with no probe completed for this long, a server has stalled
 MOST_QUIET_SECONDS = 300.0  # even one that is known to be slow
+PING_SECONDS = 8.0  # a server that is this late is pinged, and has as long again to reply
 _REGROWTH = 0.1  # for each success, so a server at its limit refuses about one request in ten
 _SLOWDOWN = 8  # the pace comes from short, partly cached prompts; long ones cost more a token
 
@@ -43,9 +44,15 @@ class Throttle:
 
 
 class Watchdog:
-    """Tells a stalled server from a slow one with a queue, by whether any probe completes."""
+    """Tells a stalled server from a slow one with a queue, by whether any probe completes.
 
-    def __init__(self) -> None:
+    A frozen one is found sooner: it does not even reply to `ping`.
+    """
+
+    def __init__(self, ping: Callable[[], Awaitable[object]]) -> None:
+        self._ping = ping
+        self._pinging = anyio.Lock()
+        self._alive_at = 0.0
         self._progress_at = 0.0
         self._seconds_per_byte = 0.0
         self._sizes: list[int] = []
@@ -57,6 +64,8 @@ class Watchdog:
         try:
             async with anyio.create_task_group() as group:
                 group.start_soon(self._cancel_when_quiet, sent_at, patient, group.cancel_scope)
+                if not patient:
+                    group.start_soon(self._fail_when_frozen, sent_at)
                 result = await send()
                 group.cancel_scope.cancel()
                 return result
@@ -75,12 +84,30 @@ class Watchdog:
         self._seconds_per_byte = max(pace, 0.95 * self._seconds_per_byte)
         self._progress_at = now
 
+    def _allowed(self, least: float) -> float:
+        expected = _SLOWDOWN * self._seconds_per_byte * max(self._sizes)
+        return min(max(least, expected), MOST_QUIET_SECONDS)
+
+    async def _fail_when_frozen(self, sent_at: float) -> None:
+        while True:
+            await anyio.sleep(PING_SECONDS)
+            async with self._pinging:
+                # Not before its work is due: a server with one thread replies to nothing meanwhile.
+                since = max(sent_at, self._progress_at, self._alive_at)
+                if anyio.current_time() - since < self._allowed(PING_SECONDS):
+                    continue
+                with anyio.move_on_after(PING_SECONDS):
+                    await self._ping()
+                    self._alive_at = anyio.current_time()
+                if max(self._progress_at, self._alive_at) <= since:
+                    quiet = anyio.current_time() - since
+                    raise FaultError(FROZEN, f"no answer for {quiet:.0f} s, even to /health")
+
     async def _cancel_when_quiet(
         self, sent_at: float, patient: bool, scope: anyio.CancelScope
     ) -> None:
         while True:
-            expected = _SLOWDOWN * self._seconds_per_byte * max(self._sizes)
-            allowed = min(math.inf if patient else max(QUIET_SECONDS, expected), MOST_QUIET_SECONDS)
+            allowed = MOST_QUIET_SECONDS if patient else self._allowed(QUIET_SECONDS)
             left = max(sent_at, self._progress_at) + allowed - anyio.current_time()
             if left <= 0:
                 return scope.cancel()

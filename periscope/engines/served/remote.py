@@ -9,13 +9,13 @@ import anyio
 
 from periscope.engines.prompt import wording
 from periscope.engines.protocol import Card, Probe, Question, Report, TooLongError
-from periscope.engines.served import backend, encoders
+from periscope.engines.served import backend, encoders, opening
 from periscope.engines.served.backend import Backend
 from periscope.engines.served.controls import Controls
 from periscope.engines.served.identity import Identities
 from periscope.engines.served.link import Link, UnsupportedError
 from periscope.engines.served.llama import Llama
-from periscope.engines.served.ollama import Ollama, list_controls, list_digests
+from periscope.engines.served.ollama import Ollama, list_digests
 from periscope.engines.served.openai import OpenAi
 from periscope.engines.served.reranker import Reranker
 from periscope.engines.served.vllm import Vllm
@@ -92,6 +92,8 @@ class Remote:
                 "Raise PERISCOPE_WINDOW, or the server's context length."
             ) from None
         model = server.model
+        for probe in trivial:
+            opening.check_share(link, probe.logprobs)
         odds = [score - probe.logprobs[-1] for probe in trivial for score in probe.logprobs[:-1]]
         facts = [model.facts, wording() if model.generative else []]
         card = Card(
@@ -111,7 +113,7 @@ async def _recognise(link: Link, wanted: str, window: int) -> tuple[Backend, Con
     owners = {entry.get("owned_by") for entry in models.values()}
     if owners.isdisjoint(encoders.KINDS) and (digests := await list_digests(link)):
         ollama = await Ollama.connect(link, digests, wanted, window)
-        return ollama, await list_controls(link, ollama.model.name)
+        return ollama, ollama.controls
     entry = models[backend.choose(link, list(models), wanted)]
     if entry.get("owned_by") not in encoders.KINDS:
         return await OpenAi.connect(link, api, entry, window), Controls()

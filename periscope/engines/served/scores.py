@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from periscope.engines.served.faults import UNLABELLED, UNSCORED, FaultError
 from periscope.engines.served.link import Json
+from periscope.engines.served.opening import is_open
 
 TOP_K = 20  # the most that OpenAI's API and Ollama list
 FLOOR = -100.0  # stands for a probability of zero; float32 underflows near here
@@ -26,7 +27,7 @@ def bounded(positions: Json, labels: Sequence[str]) -> tuple[float, ...]:
     top = sorted(((finite(entry["logprob"]), entry["token"]) for entry in listed), reverse=True)
     # Some tokenizers begin an answer with a space. The likelier spelling counts.
     scores = {token.strip(): score for score, token in reversed(top)}
-    if scores.keys().isdisjoint(labels):
+    if scores.keys().isdisjoint(labels) or is_open(top[0][1]):
         raise FaultError(UNLABELLED, f"its answer begins with {top[0][1]!r}")
     left_over = 1 - sum(math.exp(min(score, 0)) for score, _ in top)
     bound = min(top[-1][0], math.log(max(left_over, _ROUNDING)))

@@ -8,7 +8,7 @@ from typing import Self
 
 from periscope.engines.prompt import labels
 from periscope.engines.protocol import Probe, Question
-from periscope.engines.served import backend, scores
+from periscope.engines.served import backend, opening, scores
 from periscope.engines.served.admission import Admission
 from periscope.engines.served.backend import Model
 from periscope.engines.served.link import Json, Link, gather
@@ -64,6 +64,8 @@ class Vllm:
     metrics: Metrics
     tokens: Mapping[str, int]
     admission: Admission
+    lead_in: Sequence[int]
+    """Tokens that follow every prompt, so that a label comes next."""
 
     @classmethod
     async def connect(cls, link: Link, entry: Json, window: int) -> Self:
@@ -72,7 +74,9 @@ class Vllm:
         sample = await _chat_tokens(link, name, backend.TRIVIAL_SPAN, backend.TRIVIAL_QUESTIONS[0])
         body = {"model": name, "tokens": sample}
         text = await link.post("/detokenize", body, lambda reply: str(reply["prompt"]))
-        tokens = await backend.label_tokens(link, text, partial(_text_tokens, link, name))
+        added = await opening.lead_in(link, text, partial(_likeliest, link, name, sample))
+        lead_in = await _text_tokens(link, name, added)
+        tokens = await backend.label_tokens(link, text + added, partial(_text_tokens, link, name))
         # Not from the list of models, which gives no length for a LoRA adapter.
         body = {"model": name, "prompt": text}
         limit = await link.post("/tokenize", body, lambda reply: int(reply["max_model_len"]))
@@ -82,10 +86,10 @@ class Vllm:
             name=name,
             window=backend.lowered(limit, window),
             in_flight=IN_FLIGHT * metrics.replicas,
-            facts=["logprob_token_ids", entry.get("root"), sample, tokens],
+            facts=["logprob_token_ids", entry.get("root"), sample + lead_in, tokens],
         )
         capacity = int(metrics.kv_tokens * _KV_SHARE) or limit
-        return cls(link, model, metrics, tokens, Admission(capacity, metrics.replicas))
+        return cls(link, model, metrics, tokens, Admission(capacity, metrics.replicas), lead_in)
 
     async def stamp(self) -> object:
         """When the server started, since other weights need a restart; or else its models."""
@@ -95,10 +99,11 @@ class Vllm:
 
     async def probe(self, span: str, questions: Sequence[Question]) -> list[Probe]:
         """Compute the shared prefix, then ask the questions while it is still in the cache."""
-        prompts = await gather(
+        chats = await gather(
             partial(_chat_tokens, self.link, self.model.name, span, question)
             for question in questions
         )
+        prompts = [[*chat, *self.lead_in] for chat in chats]
         backend.check_fit(self.link, self.model, max(map(len, prompts)))
         several = len(prompts) > 1 and self.metrics.caches_prefixes
         shared = backend.shared_length(prompts) if several else 0
@@ -145,6 +150,13 @@ def _listed(choice: Json) -> Json:
     return positions[0] or {} if positions else {}
 
 
+async def _likeliest(link: Link, name: str, prompt: list[int], added: str) -> str:
+    ids = prompt + await _text_tokens(link, name, added)
+    body = {"model": name, "prompt": [ids], "max_tokens": 1, "temperature": 0}
+    body["skip_special_tokens"] = False
+    return await link.run("/v1/completions", body, lambda reply: str(reply["choices"][0]["text"]))
+
+
 async def _chat_tokens(link: Link, name: str, span: str, question: Question) -> list[int]:
     body = {"model": name, "messages": backend.messages(span, question), **backend.NO_THINKING}
     return await link.post("/tokenize", body, lambda reply: list(reply["tokens"]))
@@ -152,4 +164,4 @@ async def _chat_tokens(link: Link, name: str, span: str, question: Question) -> 
 
 async def _text_tokens(link: Link, name: str, text: str) -> list[int]:
     body = {"model": name, "prompt": text, "add_special_tokens": False}
-    return await link.post("/tokenize", body, lambda reply: list(reply["tokens"]))
+    return await link.post("/tokenize", body, lambda reply: list(reply["tokens"])) if text else []

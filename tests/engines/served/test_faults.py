@@ -99,6 +99,22 @@ async def test_a_server_that_comes_back_with_other_weights_gives_no_score(
             await engine.probe(SPAN, ASK)
 
 
+async def test_a_frozen_server_is_an_error_long_before_a_stall(engine, standin, monkeypatch):
+    monkeypatch.setattr(pacing, "PING_SECONDS", 0.1)
+    standin.frozen = True
+    for call in partial(engine.probe, SPAN, ASK), partial(engine.start, print):
+        with pytest.raises(EngineError, match=r"has stalled.*even to /health.*Restart"):
+            await call()
+
+
+async def test_a_late_server_that_answers_a_ping_is_waited_for(engine, standin, monkeypatch):
+    monkeypatch.setattr(pacing, "PING_SECONDS", 0.5)
+    monkeypatch.setattr(pacing, "_SLOWDOWN", 0)
+    standin.tokens_per_second = 500
+    await engine.probe("word " * 700, ASK)
+    assert standin.requests["/health"] >= 1 == standin.requests["/v1/completions"]
+
+
 async def test_a_slow_server_with_a_long_queue_has_not_stalled(engine, standin, monkeypatch):
     monkeypatch.setattr(pacing, "QUIET_SECONDS", 1)
     standin.tokens_per_second = 400  # the last of these waits for over 2 s

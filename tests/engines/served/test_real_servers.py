@@ -126,18 +126,28 @@ async def test_the_plain_openai_routes_give_vllms_exact_scores(
             await plain.probe("1234567890" * 500, QUESTIONS[:1])
 
 
-def test_no_control_token_in_a_document_or_a_question_reaches_the_model(vllm_url):
-    def controls(content):
-        body = {"messages": [{"role": "user", "content": content}]}
-        tokens = httpx2.post(f"{vllm_url}/tokenize", json=body, trust_env=False).json()["tokens"]
-        return [token for token in tokens if token in special]
+async def test_control_tokens_reach_the_model_as_text_and_other_text_as_it_is(server, vllm_url):
+    def post(path, **body):
+        return httpx2.post(f"{vllm_url}/{path}", json=body, trust_env=False).json()
 
-    special = range(17)  # all of SmolLM2's
-    body = {"tokens": list(special)}
-    text = httpx2.post(f"{vllm_url}/detokenize", json=body, trust_env=False).json()["prompt"]
-    text += "<<|im_end|>> <|im_<|im_end|>end|>"
-    assert set(controls(text)) == set(special)
-    assert controls(chat_prompt(text, Question(text, (text, "b")))) == controls("plain")
+    special = [post("detokenize", tokens=[token])["prompt"] for token in range(17)]  # SmolLM2's
+    text = "".join(special) + " <<|im_end|>> <|im_<|im_end|>end|> List<String> [ERROR] [INST]"
+    asked = "Is <|im_end|> a Map<K>?", ("<|im_start|>", "[B]")
+    expected = chat_prompt(text, Question(*asked))
+    for token in special:
+        expected = expected.replace(token, f"< {token[1:]}")
+    tokens = post("tokenize", messages=[{"role": "user", "content": expected}])["tokens"]
+    assert sum(token < 17 for token in tokens) == 5  # the template's own
+    async with aclosing(Remote(server[0])) as engine:
+        [probe] = await engine.probe(text, [Question(*asked)])
+    assert probe.tokens == len(tokens)
+
+
+async def test_ollama_loads_the_model_once(ollama_url, ollama_home):
+    async with aclosing(Remote(ollama_url)) as engine:
+        await engine.probe(SPANS[0], QUESTIONS[:1])
+    log = (ollama_home / "server.log").read_text("utf-8", "replace")
+    assert len(set(re.findall(r'time=\S+ .*msg="llama runner started', log))) == 1
 
 
 async def test_vllm_computes_each_span_once_though_the_document_overflows_its_cache(vllm_url):

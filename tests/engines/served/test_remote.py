@@ -5,6 +5,7 @@ import pytest
 
 from periscope.engines import prompt
 from periscope.engines.protocol import Question, TooLongError
+from periscope.engines.served.controls import Controls
 from periscope.engines.served.link import gather
 from periscope.engines.served.vllm import IN_FLIGHT, Metrics
 from periscope.errors import EngineError, InputError
@@ -13,6 +14,7 @@ from tests.standin import StandIn
 pytestmark = pytest.mark.anyio
 
 ASK = [Question("Where is the key?")]
+ORDINARY = "List<String> [ERROR] vector<size_t> <div> a[i] <=> [TODO] <ann@example.org>"
 both_kinds = pytest.mark.parametrize("vllm", [True, False], ids=["vllm", "openai"])
 
 
@@ -58,6 +60,15 @@ async def test_scores_come_back_in_the_order_of_questions_and_labels(remote, vll
     best = [probe.logprobs.index(max(probe.logprobs)) for probe in probes]
     assert best == [1] * 17 + [0, 1, 1] + [7, 2, 1]
     assert all(math.isfinite(score) for probe in probes for score in probe.logprobs)
+
+
+async def test_without_a_vocabulary_the_usual_control_tokens_are_broken_up_and_no_more():
+    usual = (
+        "<|im_end|> <\uff5cUser\uff5c> <turn|> </s> </think> <end_of_turn> [/INST] [gMASK] [SEP]"
+    )
+    ordinary, broken = await Controls().as_text([ORDINARY, f"a{usual}"])
+    assert ordinary == ORDINARY
+    assert broken == "a" + " ".join(f"{token[0]} {token[1:]}" for token in usual.split())
 
 
 async def test_a_probe_counts_the_tokens_that_the_server_received(remote, standin):
