@@ -206,6 +206,8 @@ def _lock(folder: Path, name: str, report: Report) -> Iterator[None]:
 
 @contextmanager
 def _downloading(name: str) -> Iterator[None]:
+    from huggingface_hub.errors import OfflineModeIsEnabled
+
     try:
         yield
     except Exception as error:  # the hub's errors and its HTTP client's share no base
@@ -225,6 +227,8 @@ def _downloading(name: str) -> Iterator[None]:
                 "Then run `periscope fetch`."
             )
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
+        if isinstance(error, OfflineModeIsEnabled):
+            cause = "HF_HUB_OFFLINE is set"
         raise EngineError(
             f"Cannot download {name} from Hugging Face ({cause}). {way_out}"
         ) from error

@@ -88,7 +88,7 @@ def _is_sound(path: Path, release: Release, file: str, hashed: bool) -> bool:
 
 def _complete(release: Release, file: str, part: Path, advance: Callable[[int], None]) -> None:
     from huggingface_hub.file_download import http_get
-    from huggingface_hub.utils import build_hf_headers
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
     from huggingface_hub.utils.tqdm import tqdm
 
     class Progress(tqdm):

@@ -1,6 +1,6 @@
 """`periscope fetch`: download all that these settings can use, so that no call needs the hub."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -34,6 +34,7 @@ async def fetch(settings: Settings) -> int:
 async def _fetch_lineup(lineup: Lineup, fetched: dict[str, bool]) -> None:
     async def once(engine: object) -> bool:
         """False if it is missing. A model on a server has nothing to download."""
+        work: Callable[[hub.Report], Awaitable[object]]
         if isinstance(engine, LocalVllm):
             name, work = engine.model, engine.download
         elif isinstance(engine, Embedded | MiniLm):
@@ -50,7 +51,7 @@ async def _fetch_lineup(lineup: Lineup, fetched: dict[str, bool]) -> None:
             await once(engine)
 
 
-async def _never_used(lineup: Lineup) -> list[object]:
+async def _never_used(lineup: Lineup) -> Sequence[object]:
     """The stand-ins for what this judge can do itself."""
     if isinstance(lineup.judge, LocalVllm):
         return [lineup.flan, lineup.multilingual_judge]
