@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -116,8 +116,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     options = parser.parse_args(argv)
     known: Numbers = deepcopy(profile.fitted())
 
-    def run(*fitting: Any) -> None:
-        anyio.run(*fitting, options.work, known)
+    def run(fitting: Callable[..., Awaitable[None]], *arguments: Any) -> None:
+        anyio.run(fitting, *arguments, options.work, known)
         text = json.dumps(_rounded(known), indent=1, allow_nan=False)
         options.out.write_text(text + "\n", encoding="utf-8")
 

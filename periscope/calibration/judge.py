@@ -39,7 +39,7 @@ async def calibrate(
     numbers: Numbers = {}
 
     async def trials(chosen: Sequence[Planted], stage: str) -> list[Trial]:
-        done = []
+        done = list[Trial]()
         for one in chosen:
             report(f"{stage}: question {len(done) + 1} of {len(chosen)}")
             done.append(await _trial(periscope, one, vars(profile) | numbers))

@@ -12,6 +12,7 @@ from typing import Any
 import anyio
 from tokenizers import Tokenizer
 
+from periscope import native
 from periscope.engines.embedded.tokenizer import load_tokenizer
 from periscope.engines.protocol import Report
 from periscope.errors import EngineError
@@ -91,7 +92,8 @@ class Runtime:
     def _load(self) -> tuple[Tokenizer, Any]:
         with self._lock:
             if self._loaded is None:
-                import ctranslate2
+                with native.loading():
+                    import ctranslate2
 
                 model = (ctranslate2.Translator if self.t5 else ctranslate2.Encoder)(
                     str(self.folder),

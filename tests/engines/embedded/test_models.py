@@ -147,13 +147,13 @@ async def test_idle_time_fills_in_the_embeddings(tmp_path):
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("model", [JUDGE, READER])
+@pytest.mark.parametrize("model", [JUDGE, MULTILINGUAL_JUDGE, READER])
 async def test_int8_scores_track_the_original_model(model):
     text = HANDBOOK.read_text(encoding="utf-8")
     ends = list(cuts(text))
     questions = ["How do I start the generator?", "What does a bed cost?", "Which birds nest here?"]
     pairs = [(q, text[a:b]) for q in questions for a, b in pairwise(ends)]
-    inputs = pairs if model == JUDGE else [flan.prompt(span, Question(q)) for q, span in pairs]
+    inputs = pairs if model != READER else [flan.prompt(span, Question(q)) for q, span in pairs]
     command = [need_file("REFERENCE_PYTHON"), ROOT / "bench" / "original.py", model]
     done = subprocess.run(
         command, input=json.dumps(inputs).encode(), capture_output=True, check=True
