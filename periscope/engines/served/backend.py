@@ -120,8 +120,10 @@ async def label_tokens(
 ) -> dict[str, int]:
     """Each label's first token after a prompt: alone, some tokenizers spell it with a space."""
     labels = ["Yes", "No", *ascii_uppercase]
-    bare, *answered = await gather(partial(tokenize, prompt + label) for label in ["", *labels])
-    firsts = [ids[shared_length([bare, ids]) :][:1] for ids in answered]
+    answered = await gather(partial(tokenize, prompt + label) for label in labels)
+    # Not the bare prompt's length: its closing line breaks may be cut otherwise before a word.
+    start = shared_length(answered)
+    firsts = [ids[start : start + 1] for ids in answered]
     tokens = {label: first[0] for label, first in zip(labels, firsts, strict=True) if first}
     if len(set(tokens.values())) < len(labels):
         raise EngineError(f"{link} has no separate token for each label. Use another model.")

@@ -41,7 +41,7 @@ class Llama:
         tokens = await backend.label_tokens(link, sample, partial(_tokenize, link, name))
         for question in backend.TRIVIAL_QUESTIONS:  # a probe's bias hides how unlikely labels are
             text = await _chat_text(link, name, backend.TRIVIAL_SPAN, question)
-            top = await _top(link, name, text + lead_in)
+            top = await _top(link, name, await _prompt(link, name, text, lead_in))
             opening.check_share(link, (top.get(tokens[x], -math.inf) for x in labels(question)))
         model = Model(
             kind="llama-server",
@@ -61,7 +61,7 @@ class Llama:
         """Ask in turn, so that each question finds the span in the slot that the last one left."""
         name = self.model.name
         texts = [await _chat_text(self.link, name, span, question) for question in questions]
-        prompts = [await _tokenize(self.link, name, text + self.lead_in) for text in texts]
+        prompts = [await _prompt(self.link, name, text, self.lead_in) for text in texts]
         longest = max(map(len, prompts))
         backend.check_fit(self.link, self.model, longest)
         async with self.admission.admit(longest + 1):
@@ -95,20 +95,19 @@ def _log(probability: float) -> float:
     return math.log(probability) if probability != 0 else -math.inf
 
 
-async def _top(link: Link, name: str, text: str) -> dict[int, float]:
+async def _top(link: Link, name: str, prompt: list[int]) -> dict[int, float]:
     """The likeliest next tokens, with their log-probabilities as the model gives them."""
 
     def read(reply: Json) -> dict[int, float]:
         listed = reply["completion_probabilities"][0]["top_logprobs"]
         return {entry["id"]: scores.finite(entry["logprob"]) for entry in listed}
 
-    prompt = await _tokenize(link, name, text)
     body = {"model": name, "prompt": prompt, "n_predict": 1, "n_probs": scores.TOP_K}
     return await link.run("/completion", body | {"temperature": 0}, read)
 
 
-async def _likeliest(link: Link, name: str, prompt: str, added: str) -> str:
-    top = await _top(link, name, prompt + added)
+async def _likeliest(link: Link, name: str, text: str, added: str) -> str:
+    top = await _top(link, name, await _prompt(link, name, text, added))
     # By its number, because a completion spells a control token as nothing.
     body = {"model": name, "tokens": [max(top, key=top.__getitem__)]}
     return await link.post("/detokenize", body, lambda reply: str(reply["content"]))
@@ -128,6 +127,11 @@ async def properties(link: Link, name: str) -> dict[str, Json] | None:
 async def _chat_text(link: Link, name: str, span: str, question: Question) -> str:
     body = {"model": name, "messages": backend.messages(span, question), **backend.NO_THINKING}
     return await link.post("/apply-template", body, lambda reply: str(reply["prompt"]))
+
+
+async def _prompt(link: Link, name: str, text: str, added: str) -> list[int]:
+    tokenize = partial(_tokenize, link, name)
+    return await (opening.before_label(tokenize, text + added) if added else tokenize(text))
 
 
 async def _tokenize(link: Link, name: str, text: str) -> list[int]:

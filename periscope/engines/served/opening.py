@@ -54,6 +54,11 @@ async def lead_in(link: Link, prompt: str, likeliest: Callable[[str], Awaitable[
     return added
 
 
+async def before_label(tokenize: Callable[[str], Awaitable[list[int]]], text: str) -> list[int]:
+    """A text's tokens as a model meets them before a word: alone, its end may be cut otherwise."""
+    return (await tokenize(f"{text}A"))[:-1] if text else []
+
+
 def check_closed(link: Link, prompt: str) -> None:
     """Refuse a model whose answer begins inside a thinking block."""
     if is_open(prompt):

@@ -75,8 +75,9 @@ class Vllm:
         body = {"model": name, "tokens": sample}
         text = await link.post("/detokenize", body, lambda reply: str(reply["prompt"]))
         added = await opening.lead_in(link, text, partial(_likeliest, link, name, sample))
-        lead_in = await _text_tokens(link, name, added)
-        tokens = await backend.label_tokens(link, text + added, partial(_text_tokens, link, name))
+        tokenize = partial(_text_tokens, link, name)
+        lead_in = await opening.before_label(tokenize, added)
+        tokens = await backend.label_tokens(link, text + added, tokenize)
         # Not from the list of models, which gives no length for a LoRA adapter.
         body = {"model": name, "prompt": text}
         limit = await link.post("/tokenize", body, lambda reply: int(reply["max_model_len"]))
@@ -151,7 +152,7 @@ def _listed(choice: Json) -> Json:
 
 
 async def _likeliest(link: Link, name: str, prompt: list[int], added: str) -> str:
-    ids = prompt + await _text_tokens(link, name, added)
+    ids = prompt + await opening.before_label(partial(_text_tokens, link, name), added)
     body = {"model": name, "prompt": [ids], "max_tokens": 1, "temperature": 0}
     body["skip_special_tokens"] = False
     return await link.run("/v1/completions", body, lambda reply: str(reply["choices"][0]["text"]))
@@ -164,4 +165,4 @@ async def _chat_tokens(link: Link, name: str, span: str, question: Question) -> 
 
 async def _text_tokens(link: Link, name: str, text: str) -> list[int]:
     body = {"model": name, "prompt": text, "add_special_tokens": False}
-    return await link.post("/tokenize", body, lambda reply: list(reply["tokens"])) if text else []
+    return await link.post("/tokenize", body, lambda reply: list(reply["tokens"]))
