@@ -28,10 +28,9 @@ def opened(server, request, remote, monkeypatch):
 
 @real_servers
 @pytest.mark.parametrize(
-    ("text", "closed"), [("<think>\n", "</think>\n\n"), ("<|start|>assistant", FINAL)]
+    ("text", "closed"), [("<think>\n", "</think>\n"), ("<|start|>assistant", FINAL)]
 )
-async def test_an_open_template_is_scored_as_if_it_had_closed(opened, text, closed, monkeypatch):
-    monkeypatch.setattr(opening, "LEAST_SHARE", 0)  # SmolLM2 has never met these marks
+async def test_an_open_template_is_scored_as_if_it_had_closed(opened, text, closed):
     [led] = await opened(text).probe(SPAN, ASK)
     [expected] = await opened(text + closed).probe(SPAN, ASK)
     assert led.tokens == expected.tokens
