@@ -13,14 +13,11 @@ from bench.timing.books import QUESTIONS
 from bench.timing.harness import say, served
 
 
-def _computed(url: str) -> float:
-    """Prompt tokens that vLLM has not found in its prefix cache, by its own counters."""
+def computed_tokens(url: str) -> dict[str, float]:
+    """For each replica, the prompt tokens that were not in its prefix cache, by vLLM's counters."""
     metrics = httpx2.get(f"{url}/metrics", trust_env=False).text
-
-    def total(name: str) -> float:
-        return sum(map(float, re.findall(rf"(?m)^vllm:{name}_total\S* (\S+)$", metrics)))
-
-    return total("prompt_tokens") - total("prefix_cache_hits")
+    line = r'(?m)^vllm:prompt_tokens_by_source_total\{engine="(\d+)".*"local_compute"\} (\S+)$'
+    return {replica: float(tokens) for replica, tokens in re.findall(line, metrics)}
 
 
 async def questions(novel: Path, work: Path) -> None:
@@ -39,13 +36,13 @@ async def _questions(text: str, work: Path, effort: str) -> None:
     asked, computed = [*QUESTIONS, "Where is the ball held?"], []
     for calls in ([asked], [[question] for question in asked]):
         async with served(work) as server:
-            before, seconds = _computed(url), 0.0
+            before, seconds = sum(computed_tokens(url).values()), 0.0
             for batch in calls:
                 timed = await server.call(
                     "probe_document", paths=[str(path)], questions=batch, effort=effort
                 )
                 seconds += timed.seconds
-            computed.append(_computed(url) - before)
+            computed.append(sum(computed_tokens(url).values()) - before)
             side, tokens = timed.reply["maps"][0]["side"], timed.reply["cost"]["document_tokens"]
             say(
                 f"{len(calls)} calls",

@@ -1,5 +1,7 @@
 """Which engines the settings call for. One that was asked for and fails is never replaced."""
 
+from dataclasses import replace
+
 from periscope.engines.embedded.engine import JUDGE, Embedded
 from periscope.engines.lineup import Lineup
 from periscope.engines.protocol import Engine
@@ -9,6 +11,18 @@ from periscope.settings import Settings
 
 def choose(settings: Settings) -> Lineup:
     """The lineup for these settings. Nothing starts yet."""
+    lineup, s = _judge_and_reader(settings), settings
+    if not s.embedder_url:
+        return lineup
+    from periscope.engines.served.embedder import RemoteEmbedder
+
+    scout = RemoteEmbedder(
+        s.embedder_url, s.embedder_model, s.embedder_api_key, state_dir=s.cache_path
+    )
+    return replace(lineup, scout=scout)
+
+
+def _judge_and_reader(settings: Settings) -> Lineup:
     s = settings
     reader: Engine | None = None
     if s.reader_url:

@@ -113,9 +113,10 @@ class Vllm:
             # A lone question is left to vLLM's balancer, which also sees other clients.
             pin = several and self.metrics.addressable
             headers = {"X-data-parallel-rank": str(replica)} if pin else {}
-            if shared > self.metrics.unit:
-                # A hybrid model can resume only where an earlier prompt ended.
-                body = self._body([prompts[0][:shared]])
+            if reusable := shared - shared % self.metrics.unit:
+                # A hybrid model can resume only at the last step before an earlier prompt's end.
+                # Whatever lies past that step is computed again for each question.
+                body = self._body([prompts[0][: reusable + 1]])
                 await self.link.run("/v1/completions", body, lambda reply: None, headers)
             probes = []
             for start in range(0, len(prompts), _BATCH):

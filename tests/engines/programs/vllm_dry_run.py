@@ -101,7 +101,8 @@ def computed_tokens(config, plan, span_tokens):
     )
     spans, computed = [[n] * span_tokens for n in (1, 2)], 0
     asked = [span + [10 + n] * QUESTION_TOKENS for span in spans for n in range(QUESTIONS)]
-    for prompts in (spans, asked):
+    alone = [prompt[: span_tokens - span_tokens % unit + 1] for prompt in asked[::QUESTIONS]]
+    for prompts in (alone, asked):
         for prompt in prompts:
             name, once = f"{prompt[0]}-{prompt[-1]}", SamplingParams(max_tokens=1)
             scheduler.add_request(Request(name, prompt, once, None, block_hasher=hasher))

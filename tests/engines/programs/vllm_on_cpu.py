@@ -17,6 +17,7 @@ import torch.nn.functional as F
 import vllm.triton_utils
 from vllm import _cpu_ops
 from vllm.platforms.cpu import CpuPlatform
+from vllm.utils import cpu_resource_utils
 
 # Use the Triton-free model runner vLLM ships for Arm/POWER on x86 too.
 CpuPlatform.uses_standalone_cpu_model_runner = classmethod(lambda cls: True)
@@ -33,6 +34,8 @@ def _check_without_triton(cls, config):
 
 CpuPlatform.check_and_update_config = classmethod(_check_without_triton)
 torch.ops._C.init_cpu_memory_env = lambda nodes: None
+# Nothing is bound to a NUMA node here, so data-parallel replicas need not have one each.
+cpu_resource_utils.get_visible_memory_node = lambda *_: cpu_resource_utils.get_memory_affinity()
 
 
 def op(fn):
