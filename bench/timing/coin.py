@@ -11,6 +11,7 @@ from pathlib import Path
 from string import ascii_uppercase
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 
@@ -34,13 +35,15 @@ def write(folder: Path) -> None:
 
     random, square = np.random.default_rng(0), (_WIDTH, _WIDTH)
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    labels = [tokenizer.token_to_id(label) for label in ("Yes", "No", *ascii_uppercase)]
+    vocabulary = tokenizer.get_vocab()
+    labels = [vocabulary[label] for label in ("Yes", "No", *ascii_uppercase)]
     embeddings = random.normal(size=(config["vocab_size"], _WIDTH))
     embeddings[tokenizer.encode("\n").ids] = 0  # it ends every prompt, and would decide every toss
     head = np.zeros_like(embeddings)
     head[labels] = random.normal(scale=0.3, size=(len(labels), _WIDTH))
     embeddings[:, 0], head[labels, 0] = 4, 4
-    layer = {f"self_attn.{x}_proj": random.normal(size=square) for x in "qk"}
+    layer: dict[str, NDArray[np.float64]] = {}
+    layer |= {f"self_attn.{x}_proj": random.normal(size=square) for x in "qk"}
     layer |= {f"self_attn.{x}_proj": np.eye(_WIDTH) for x in "vo"}
     layer |= {f"mlp.{x}_proj": np.zeros(square) for x in ("gate", "up", "down")}
     layer |= {f"{x}_layernorm": np.ones(_WIDTH) for x in ("input", "post_attention")}

@@ -43,7 +43,7 @@ class Shape:
             heads, layers = text["num_attention_heads"], text["num_hidden_layers"]
             width = text.get("head_dim") or text["hidden_size"] // heads
             token = 2 * 2 * (text.get("num_key_value_heads") or heads) * width  # in one layer
-            longest = text["max_position_embeddings"]
+            longest = int(text["max_position_embeddings"])
             if not text["model_type"].startswith("qwen3_5"):
                 return cls(weights, token * layers, longest)
             # vLLM makes a block large enough for a layer's state: float32 matrices, and the last
@@ -55,7 +55,7 @@ class Shape:
             block = _UNIT * math.ceil(state / token / _UNIT)
             token *= text["layer_types"].count("full_attention")
             return cls(weights, token, longest, block, hybrid=True)
-        except LookupError, TypeError:
+        except AttributeError, LookupError, TypeError, ValueError:
             return None
 
 
