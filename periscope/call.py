@@ -1,5 +1,6 @@
 """What one call works with: its text, its models, and its account of their work."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,6 +10,7 @@ from periscope.cache import Cache
 from periscope.documents.corpus import Corpus
 from periscope.engines.lineup import Lineup
 from periscope.engines.protocol import Embedder, Engine
+from periscope.errors import NoRoomError
 from periscope.loading import Loaded
 from periscope.results import Cost, Effort, Judged
 from periscope.search.context import Context
@@ -17,6 +19,8 @@ from periscope.search.prober import Flight, Prober, Tally
 from periscope.search.profile import profile_of
 from periscope.search.vectors import Vectors
 from periscope.watch import Watch
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -51,7 +55,13 @@ class Models:
 
     async def judge(self, *, generative: bool = False) -> Prober:
         """The judge; or flan-t5 in place of a cross-encoder, if it has to be a language model."""
-        judge = await self._start(self.lineup.judge)
+        try:
+            judge = await self._start(self.lineup.judge)
+        except NoRoomError as error:
+            if not self.lineup.spare:
+                raise
+            log.warning("Using the embedded engine for this call. %s", error)
+            judge = self._started[self.lineup.judge] = await self._start(self.lineup.spare)
         if generative and not judge.card.generative:
             return await self._start(self.lineup.flan)
         return judge

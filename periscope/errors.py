@@ -15,3 +15,7 @@ class UnreadableError(InputError):
 
 class EngineError(PeriscopeError):
     """The model cannot be reached, loaded or scored."""
+
+
+class NoRoomError(EngineError):
+    """The model does not fit the GPU's free memory at present."""

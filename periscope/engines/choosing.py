@@ -44,7 +44,8 @@ def _judge_and_reader(settings: Settings) -> Lineup:
                 "A local vLLM serves one model. Set PERISCOPE_READER_URL for the second."
             )
         reader = Embedded(s.reader_model)
-    return Lineup(judge or Embedded(s.model or JUDGE), reader, reason)
+    spare = Embedded(JUDGE) if judge and s.engine == "auto" and not s.model else None
+    return Lineup(judge or Embedded(s.model or JUDGE), reader, reason, spare=spare)
 
 
 def _local_vllm(settings: Settings) -> tuple[Engine | None, str]:

@@ -24,10 +24,12 @@ class Lineup:
     multilingual_embedder: Matcher = field(default_factory=lambda: MiniLm(MULTILINGUAL_EMBEDDER))
     scout: Embedder | None = None
     """Does the meaning search in place of those embedders, in any language."""
+    spare: Engine | None = None
+    """Judges while the GPU has no room for a judge that Periscope chose itself."""
 
     def engines(self) -> Iterator[Engine | Embedder]:
         """All of its models."""
-        judges = self.judge, self.multilingual_judge, self.reader, self.flan
+        judges = self.judge, self.spare, self.multilingual_judge, self.reader, self.flan
         return filter(None, (*judges, self.embedder, self.multilingual_embedder, self.scout))
 
     async def aclose(self) -> None:

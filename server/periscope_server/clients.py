@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import sysconfig
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -53,7 +54,8 @@ def _launcher() -> list[str]:
     """The command that starts this very version, and never a package that an index has by name."""
     uv = os.environ.get("UV") or shutil.which("uv")
     if _ephemeral() and uv and (source := _source()):
-        return [str(Path(uv).absolute()), "tool", "run", "--from", source, "periscope"]
+        python = "--python", sysconfig.get_python_version()  # a newer one may lack wheels
+        return [str(Path(uv).absolute()), "tool", "run", *python, "--from", source, "periscope"]
     # Without -P, a module in the client's working directory could stand in for a library.
     return [sys.executable, "-P", "-m", "periscope_server"]
 

@@ -70,7 +70,8 @@ def test_on_windows_a_packaged_claude_desktop_has_a_folder_of_its_own(tmp_path, 
 def test_from_a_cache_the_entry_names_the_exact_commit_and_keeps_vllm(installed_from, monkeypatch):
     installed_from({"url": "file:///repo", "vcs_info": {"vcs": "git", "commit_id": "abc123"}})
     args = parsed("cursor", entry("cursor", [], {})[0])["args"]
-    assert args == ["tool", "run", "--from", "git+file:///repo@abc123", "periscope", "serve"]
+    assert args[:4] == ["tool", "run", "--python", "{}.{}".format(*sys.version_info)]
+    assert args[4:] == ["--from", "git+file:///repo@abc123", "periscope", "serve"]
     monkeypatch.setattr(clients, "find_spec", lambda name: name == "vllm")
     args = parsed("cursor", entry("cursor", [], {})[0])["args"]
     assert args[3] == "periscope-mcp[vllm] @ git+file:///repo@abc123"

@@ -11,7 +11,7 @@ from pathlib import Path
 from periscope.engines.served import gpus, sizing
 from periscope.engines.served.sizing import Fit, Shape
 from periscope.engines.served.supervisor import Launch
-from periscope.errors import EngineError, InputError
+from periscope.errors import EngineError, InputError, NoRoomError
 
 _FLAGS = (
     "--language-model-only",  # leaves out a vision tower
@@ -31,10 +31,6 @@ _SIZING_FLAGS = {
     *"--tensor-parallel-size -tp --pipeline-parallel-size -pp --data-parallel-size -dp".split(),
 }
 _FETCHING_FLAGS = {"--revision", "--download-dir", "--load-format"}
-
-
-class NoRoomError(EngineError):
-    """The model does not fit the GPU's free memory at present."""
 
 
 def find_vllm() -> str | None:

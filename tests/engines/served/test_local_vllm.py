@@ -15,10 +15,9 @@ from periscope.engines.choosing import choose
 from periscope.engines.embedded.engine import Embedded
 from periscope.engines.protocol import Question
 from periscope.engines.served import gpus
-from periscope.engines.served.launching import NoRoomError
 from periscope.engines.served.link import gather
 from periscope.engines.served.local_vllm import LocalVllm
-from periscope.errors import EngineError, InputError
+from periscope.errors import EngineError, InputError, NoRoomError
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(os.name != "posix", reason="as vLLM is")]
 
