@@ -74,7 +74,7 @@ def test_from_a_cache_the_entry_names_the_exact_commit_and_keeps_vllm(installed_
     assert args[4:] == ["--from", "git+file:///repo@abc123", "periscope", "serve"]
     monkeypatch.setattr(clients, "find_spec", lambda name: name == "vllm")
     args = parsed("cursor", entry("cursor", [], {})[0])["args"]
-    assert args[3] == "periscope-mcp[vllm] @ git+file:///repo@abc123"
+    assert args[5] == "periscope-mcp[vllm] @ git+file:///repo@abc123"
 
 
 def test_from_a_cache_with_no_known_source_it_warns_and_fetches_no_name(installed_from):
