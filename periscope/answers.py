@@ -180,5 +180,5 @@ def account(
     return vars(call.account()) | {
         "model": " + ".join(models),
         "coverage": math.floor(coverage * 1e4) / 1e4,
-        "note": note.strip(),
+        "note": " ".join((*call.models.notes, note)).strip(),
     }

@@ -1,6 +1,5 @@
 """What one call works with: its text, its models, and its account of their work."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,7 +9,7 @@ from periscope.cache import Cache
 from periscope.documents.corpus import Corpus
 from periscope.engines.lineup import Lineup
 from periscope.engines.protocol import Embedder, Engine
-from periscope.errors import NoRoomError
+from periscope.errors import EngineError, NoRoomError
 from periscope.loading import Loaded
 from periscope.results import Cost, Effort, Judged
 from periscope.search.context import Context
@@ -19,8 +18,6 @@ from periscope.search.prober import Flight, Prober, Tally
 from periscope.search.profile import profile_of
 from periscope.search.vectors import Vectors
 from periscope.watch import Watch
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -46,7 +43,10 @@ class Models:
     shared: Shared
     watch: Watch
     tally: Tally = field(default_factory=Tally)
+    notes: list[str] = field(default_factory=list)
+    """Why a model was not the one that it should have been."""
     _started: dict[Engine, Prober] = field(default_factory=dict)
+    _scouting: Vectors | None = None
 
     @property
     def lineup(self) -> Lineup:
@@ -60,7 +60,7 @@ class Models:
         except NoRoomError as error:
             if not self.lineup.spare:
                 raise
-            log.warning("Using the embedded engine for this call. %s", error)
+            self.notes.append(f"The embedded engine took this call. {error}")
             judge = self._started[self.lineup.judge] = await self._start(self.lineup.spare)
         if generative and not judge.card.generative:
             return await self._start(self.lineup.flan)
@@ -77,16 +77,26 @@ class Models:
         judge = await self.judge(generative=paper)
         english = await anyio.to_thread.run_sync(is_english, corpus, questions)
         if judge.card.english_only and not (english or paper):
-            judge = await self._start(lineup.multilingual_judge)
+            judge = await self._multilingual(judge)
         profile = profile_of(judge.card, judge.cache.path.parent, english=english)
         if paper:  # its scores are the map's own, and their sign decides
             profile = replace(profile, found=0, absent=0)
         embedder = lineup.multilingual_embedder if profile.multilingual else lineup.embedder
-        vectors = scouting = self.shared.vectors(embedder)
-        if lineup.scout and not paper:
-            scouting = self.shared.vectors(lineup.scout)
-            await scouting.start(self.watch.report)
-        return Context(corpus, effort, judge, profile, vectors, scouting, self.watch)
+        vectors = self.shared.vectors(embedder)
+        if lineup.scout and not (paper or self._scouting):
+            self._scouting = self.shared.vectors(lineup.scout)
+            await self._scouting.start(self.watch.report)
+        return Context(
+            corpus, effort, judge, profile, vectors, self._scouting or vectors, self.watch
+        )
+
+    async def _multilingual(self, english: Prober) -> Prober:
+        """Offline, the English judge goes on: it knows what it cannot read."""
+        try:
+            return await self._start(self.lineup.multilingual_judge)
+        except EngineError as error:
+            self.notes.append(f"Other languages were matched by their words alone. {error}")
+            return self._started.setdefault(self.lineup.multilingual_judge, english)
 
     async def _start(self, engine: Engine) -> Prober:
         if engine not in self._started:

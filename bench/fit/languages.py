@@ -12,6 +12,7 @@ from periscope.engines.embedded.engine import MULTILINGUAL_JUDGE
 from periscope.search.profile import Numbers
 from periscope.search.scouts.meaning import Meaning
 
+_OF_MODELS = "judge", "zoom", "match", "whole", "standout"  # the leads' cues that a model gives
 _LIMIT = 60  # cases from each set
 _CANDIDATES = 24  # half the default judge's, as it is twice as deep
 _SWEPT = 0.2  # of all the cases, the least likely: a sweep seldom changes the passages
@@ -32,7 +33,8 @@ async def fit(periscope: AsyncPeriscope, sets: Sequence[Path], known: Numbers) -
     for state in (one.state for one in answerable):
         state.profile = replace(state.profile, prior=own["prior"])
         state.add({})
-    own |= ranking.adapted(answerable, own["lead"])
+    own["first_look"] = ranking.first_look(answerable)
+    own["lead"] = ranking.fit(answerable, _OF_MODELS, ranking.leads, own["lead"])
 
     samples = [await sample(periscope, case, own) for case in tuning]
     weights = own["answered"] = verdicts.answered(samples)

@@ -17,6 +17,7 @@ from periscope.search.profile import Numbers, calibration_file, fitted, profile_
 from periscope.search.tasks.locate import FEW, Locate
 
 _WRONG_ABSENT = 0.01  # the most, of the questions that have an answer
+_WRONG_FOUND = 0.15  # the most, of those without: their texts have all but the one sentence
 _HARD = 0.2  # the share of them that only imply it
 
 
@@ -48,11 +49,11 @@ async def calibrate(
     if profile.small and not profile.embeds:
         numbers |= ranking.borrowed(fitted())
         answerable = await trials([one for one in questions if one.answer], "weighing its scores")
-        numbers |= ranking.adapted(answerable, numbers["lead"])
+        numbers |= ranking.trusted(answerable, numbers)
     every = await trials(questions, "setting its bars")
     numbers["answered"] = verdicts.answered(every) if profile.small else profile.answered
     facts = [verdicts.facts(one, numbers["answered"]) for one in every]
-    numbers |= verdicts.thresholds(every, facts, WRONG)
+    numbers |= verdicts.thresholds(every, facts, WRONG, _WRONG_FOUND)
     odds = [its.log_odds for one, its in zip(every, facts, strict=True) if one.answerable]
     below_answers = math.nextafter(verdicts.quantile(odds, _WRONG_ABSENT), -math.inf)
     numbers["absent"] = min(numbers["absent"], below_answers)

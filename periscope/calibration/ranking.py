@@ -11,7 +11,6 @@ from periscope.method.readouts import Scores, locate
 from periscope.search.profile import Numbers, Weights, weighted_sum
 
 FIRST_LOOK = "prior", "judge"
-OF_MODELS = "judge", "zoom", "match", "whole", "standout"  # the leads' cues that a model gives
 _RIVALS = 300  # chunks of a trial that are fitted on, the likeliest
 Rows = list[tuple[int, Mapping[str, float]]]
 """Chunks, with their cues."""
@@ -57,9 +56,22 @@ def first_look(trials: Sequence[Trial]) -> Weights:
 def borrowed(fitted: Mapping[str, Numbers]) -> Numbers:
     """What another small judge can take from the default, which is fitted on every kind of text."""
     [model] = (numbers for numbers in fitted.values() if numbers.get("name") == JUDGE)
-    return {name: model[name] for name in ("lead", "next", "brief", "nothing", "document")}
+    return {name: model[name] for name in "first_look lead next brief nothing document".split()}
 
 
-def adapted(trials: Sequence[Trial], lead: Weights) -> Numbers:
-    """Only the models' own cues are weighed anew, so prose is enough to fit on."""
-    return {"first_look": first_look(trials), "lead": fit(trials, OF_MODELS, leads, lead)}
+def trusted(trials: Sequence[Trial], numbers: Numbers) -> Numbers:
+    """The borrowed weights, with those of the judge's scores raised if it has earned that.
+
+    One factor is all that planted questions can tell: free weights learn how they were planted.
+    """
+    lead = numbers["lead"]
+    own = {name: lead[name] for name in ("judge", "zoom")}
+
+    def rows(one: Trial) -> Rows:
+        return [(n, {**cues, "more": weighted_sum(cues, own)}) for n, cues in leads(one)]
+
+    factor = 1 + max(fit(trials, ["more"], rows, lead)["more"], 0)
+    return {
+        field: {name: weight * (factor if name in own else 1) for name, weight in weights.items()}
+        for field, weights in (("first_look", numbers["first_look"]), ("lead", lead))
+    }

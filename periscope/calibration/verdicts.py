@@ -40,23 +40,30 @@ def facts(one: Trial, weights: Weights) -> verdict.Facts:
     return replace(one.findings.facts, log_odds=odds, coverage=1, unproven=unproven)
 
 
-def found_bar(trials: Sequence[Trial], known: Sequence[verdict.Facts]) -> float:
+def found_bar(
+    trials: Sequence[Trial], known: Sequence[verdict.Facts], most: float = WRONG_FOUND
+) -> float:
     """The lowest that few unanswered questions of any set pass."""
     may_be_found = defaultdict(list)
     for one, its in zip(trials, known, strict=True):
         if not one.answerable:
             may_be_found[one.set].append(its.log_odds if _gives(one, its, "found") else -math.inf)
-    return max(quantile(each, 1 - WRONG_FOUND) for each in may_be_found.values())
+    return max(quantile(each, 1 - most) for each in may_be_found.values())
 
 
-def thresholds(trials: Sequence[Trial], known: Sequence[verdict.Facts], wrong: str) -> Numbers:
+def thresholds(
+    trials: Sequence[Trial],
+    known: Sequence[verdict.Facts],
+    wrong: str,
+    most_found: float = WRONG_FOUND,
+) -> Numbers:
     """Each is as cautious as it has to be, or can be. `wrong` is the set asked of wrong texts."""
     may_be_absent = [
         its.log_odds if _gives(one, its, "absent") else math.inf
         for one, its in zip(trials, known, strict=True)
         if one.set == wrong
     ]
-    found = found_bar(trials, known)
+    found = found_bar(trials, known, most_found)
     absent, swept = (min(quantile(may_be_absent, x), found) for x in (RIGHT_ABSENT, _SWEPT))
     return {"found": found, "absent": absent, "sweep_below": swept}
 

@@ -14,7 +14,7 @@ from periscope.search.terms import ENGLISH, REMEMBERED
 # language gets a higher one than all the rest together. It is also the share of a text's chunks
 # from which a language counts, so that quotations do not.
 _LITTLE = 0.1
-SAMPLE = 30  # chunks of a text, and words of a file that is long enough to tell by
+SAMPLE = 30  # chunks of a text. A file among others needs as many words, and one alone bytes.
 _FILES = SAMPLE * SAMPLE  # about a tenth of a second's worth
 
 _ASCII_LETTER, _OTHER_LETTER = re.compile("[A-Za-z]"), re.compile(r"[^\W\x00-\x7f]")
@@ -34,13 +34,19 @@ def _chances(text: str, least: float) -> dict[str, float]:
     return {x["lang"]: x["score"] for x in _detector().detect(text, k=-1, threshold=least)}
 
 
+def _is_in_other_letters(text: str) -> bool:
+    others = 0 if text.isascii() else len(_OTHER_LETTER.findall(text))
+    return bool(others) and others > len(_ASCII_LETTER.findall(text))
+
+
 def of_text(text: str) -> str:
     """English, unless it is plainly in another language or mostly in other letters."""
-    if not text.isascii() and len(_OTHER_LETTER.findall(text)) > len(_ASCII_LETTER.findall(text)):
+    if _is_in_other_letters(text):
         return next((language for language in _chances(text, 0) if language != ENGLISH), ENGLISH)
     likely = _chances(text, _LITTLE)
-    plain = (language for language, chance in likely.items() if 2 * chance >= 1)
-    return ENGLISH if ENGLISH in likely else next(plain, ENGLISH)
+    # Near kin, such as Czech and Slovak, share their chance, and have accents to show for it.
+    chance = (max if text.isascii() else sum)([0, *likely.values()])
+    return ENGLISH if ENGLISH in likely or 2 * chance < 1 else next(iter(likely))
 
 
 def of_chunk(document: Document, text: str) -> str:
@@ -67,7 +73,8 @@ def spoken(corpus: Corpus) -> tuple[str, ...]:
         found = [name for name, count in counts.most_common() if count > _LITTLE * counts.total()]
         if len(documents) > 1 and not is_code_base:
             found += filter(None, (_of_file(documents[n]) for n in spread(len(documents), _FILES)))
-        _spoken[corpus] = (*dict.fromkeys(found or counts),)
+        is_scrap = sum(len(text.encode()) for _, text in chunks) < SAMPLE
+        _spoken[corpus] = (ENGLISH,) if is_scrap else (*dict.fromkeys(found or counts),)
     return _spoken[corpus]
 
 
@@ -85,20 +92,27 @@ def _of_file(document: Document) -> str:
     if of_text(document.chunk(len(document.bounds) // 2)) == ENGLISH:
         return ENGLISH
     text = " ".join(map(document.chunk, spread(len(document.bounds))))
-    return of_text(text) if len(text.split()) > SAMPLE or not text.isascii() else ""
+    return (
+        of_text(text)
+        if len(text.split()) > SAMPLE or len(_OTHER_LETTER.findall(text)) > SAMPLE
+        else ""
+    )
 
 
 @lru_cache(REMEMBERED)
 def of_question(question: str, among: tuple[str, ...]) -> str:
-    """The likeliest of the text's languages and English, unless it is plainly in another.
+    """The likeliest of the text's languages and English, unless it is surely in another.
 
-    A word or two in ASCII, such as a name or "force majeure", is never plainly anything.
+    A word or two in ASCII, such as a name or "force majeure", is never surely anything.
     """
-    if (not question.isascii() or len(question.split()) > 2) and (
-        own := of_text(question)
-    ) != ENGLISH:
-        return own
-    if among == (ENGLISH,):
-        return ENGLISH
-    chances = _chances(question, 0)
-    return max((*among, ENGLISH), key=lambda language: chances.get(language, 0))
+    if _is_in_other_letters(question):
+        return of_text(question)
+    can_be_sure = not question.isascii() or len(question.split()) > 2
+    sure = _chances(question, 1 - 2 * _LITTLE) if can_be_sure else {}
+    return next(iter(sure), "") or likeliest(question, (*among, ENGLISH))
+
+
+def likeliest(text: str, among: tuple[str, ...]) -> str:
+    """Of these languages."""
+    chances = _chances(text, 0) if len(set(among)) > 1 else {}
+    return max(among, key=lambda language: chances.get(language, 0))

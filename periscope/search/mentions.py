@@ -56,21 +56,25 @@ def is_english(corpus: Corpus, questions: Sequence[str]) -> bool:
 
 
 class Mentions:
-    """Making one scans the text. Chunks are numbered as the documents cut themselves."""
+    """Making one scans the text. Chunks are numbered as the documents cut themselves.
 
-    def __init__(self, corpus: Corpus, question: str) -> None:
+    Wordings `of_the_text`, such as options, are taken to be in one of its languages.
+    """
+
+    def __init__(self, corpus: Corpus, question: str, *, of_the_text: bool = False) -> None:
         self.corpus = corpus
         self.question = question
         self._spoken = language.spoken(corpus)
-        self.language = language.of_question(question, self._spoken)
+        tell = language.likeliest if of_the_text else language.of_question
+        self.language = tell(question, self._spoken)
         """The question's, by which words are stemmed."""
         self._texts = [_folded(source.document) for source in corpus.sources]
         names = (source.name if len(self._texts) > 1 else "" for source in corpus.sources)
         self._paths = _folded_paths(tuple(names))
         self.places = self._places(question)
         """For each of the question's terms, its occurrences."""
-        if self.language not in self._spoken and all(map(len, self.places.values())):
-            self.language = self._spoken[0]  # it quotes the text: "pro rata temporis"
+        if self.language not in self._spoken and self._quotes():
+            self.language = self._spoken[0]
             self.places = self._places(question)
         self.missing: list[str] = []
         """The question's words, as it spells them, that occur nowhere and would have to."""
@@ -168,12 +172,19 @@ class Mentions:
             self._numbers[word] = own
         capitals = word[1:] if opens or self.language in _CAPITAL_NOUNS else word
         # Another language has other words, and may spell a name in its own way.
-        is_name = capitals != capitals.lower() and self._spoken == (self.language,)
+        is_name = capitals != capitals.lower() and self.language in self._spoken
+        is_name &= terms.has_stems(self.language)  # or it may only have another ending
         is_name |= any(map(str.isdigit, word))
         lacks = (is_name or self.is_english) and self._lacks(own)
         if lacks and word not in self.missing and not self._is_folded_away(word):
             self.missing.append(word)
             self.missing_names += [word] * is_name
+
+    def _quotes(self) -> bool:
+        """Whether the text has all its words, as "pro rata temporis", outside foreign passages."""
+        rarest = terms.holders(min(self.places.values(), key=len, default=np.empty(0, np.int64)))
+        chunks = np.minimum(rarest[: language.SAMPLE], len(self.corpus) - 1).tolist()
+        return any(language.of_text(self.corpus.text(n)) != self.language for n in chunks)
 
     def _places(self, text: str) -> dict[Term, Places]:
         return {term: terms.places(term, self._texts) for term in self.terms(text)}

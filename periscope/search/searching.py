@@ -42,7 +42,7 @@ def _plan(context: Context, texts: Sequence[str], task: Task) -> Plan:
     corpus, card = context.corpus, context.judge.card
     questions = [Question(text, task.options if context.judges_options else ()) for text in texts]
     room = context.judge.room(questions)
-    also = Mentions(corpus, "\n".join(task.also)) if task.also else None
+    also = Mentions(corpus, "\n".join(task.also), of_the_text=True) if task.also else None
     states = []
     for question in questions:
         mentions = Mentions(corpus, question.text)

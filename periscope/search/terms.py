@@ -63,11 +63,12 @@ def fold(text: str) -> bytes:
 @lru_cache(REMEMBERED)
 def stem(word: bytes, language: str = ENGLISH) -> bytes:
     """Of a folded word. It is the word itself in a language that Snowball does not have."""
-    return bytes(Stemmer.Stemmer(language, 0).stemWord(word)) if _has_stems(language) else word
+    return bytes(Stemmer.Stemmer(language, 0).stemWord(word)) if has_stems(language) else word
 
 
 @cache
-def _has_stems(language: str) -> bool:
+def has_stems(language: str) -> bool:
+    """Whether Snowball has a stemmer for it."""
     try:
         return bool(Stemmer.Stemmer(language, 0))
     except KeyError:

@@ -1,9 +1,11 @@
 """`periscope calibrate`: fit a profile for the judge in use, and show what it gives."""
 
 import sys
+from dataclasses import replace
 
 from periscope import AsyncPeriscope, Settings
 from periscope.calibration.judge import calibrate
+from periscope.engines.choosing import choose
 
 
 def _progress(stage: str) -> None:
@@ -13,7 +15,8 @@ def _progress(stage: str) -> None:
 
 async def run(settings: Settings) -> None:
     """Its probes are cached, so it goes on from where it was stopped."""
-    async with AsyncPeriscope(settings, embed_seconds=0) as periscope:
+    lineup = replace(choose(settings), spare=None)  # whose scores are not the judge's
+    async with AsyncPeriscope(settings, lineup=lineup, embed_seconds=0) as periscope:
         done = await calibrate(periscope, _progress)
     _progress("")
     print(f"{'Planted questions on':<28}{'found':>6}{'absent':>8}")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from periscope import Periscope, Text
+from periscope import EngineError, Periscope, Text
 from periscope.search import terms
 from tests.fakes import FakeCrossEncoder, FakeEmbedder, FakeEngine, lineup
 from tests.texts import prose, write
@@ -36,6 +36,11 @@ def models():
         ({"a.txt": prose(300), "b.txt": GERMAN}, "When does the ferry leave?", "multilingual"),
         ({"a.txt": prose(300), "b.txt": "Lorem ipsum dolor"}, "Who passed?", "english"),
         ({"a.py": CODE, "README.de.md": GERMAN * 9}, "Where is a value raised?", "english"),
+        ({"a.txt": prose(300), "b.txt": "π = 3.14"}, "Who passed?", "english"),
+        ({"a.txt": "todo"}, "Who passed?", "english"),
+        ({"a.txt": prose(40)}, "Alzheimer amyloid beta", "english"),
+        ({"a.txt": prose(40)}, "ex parte motion deadline", "english"),
+        ({"a.py": CODE, "b.md": GERMAN * 9}, "Hunde müssen an der Leine bleiben?", "multilingual"),
         ({"a.py": CODE}, "Wo wird der Wert erhöht?", "multilingual"),
     ],
     ids=lambda value: "+".join(value) if isinstance(value, dict) else None,
@@ -47,6 +52,24 @@ def test_the_judge_goes_by_the_text_and_the_question(tmp_path, models, files, qu
         assert periscope.locate_evidence(tmp_path, question).model == judge
     is_used = bool(models.multilingual_judge.asked or models.multilingual_embedder.embedded)
     assert is_used == (judge == "multilingual")
+
+
+def test_a_foreign_file_does_not_hide_that_a_name_is_missing(tmp_path, models):
+    write(tmp_path / "a.txt", prose(5, {2: "The gate was painted by Jones."}))
+    write(tmp_path / "b.txt", GERMAN)
+    with Periscope(lineup=models, embed_seconds=0) as periscope:
+        assert periscope.locate_evidence(tmp_path, "Did Smith paint it?").missing == ("Smith",)
+
+
+def test_without_the_multilingual_judge_words_decide_and_the_note_says_why(models):
+    async def offline(report):
+        raise EngineError("Run `periscope fetch`.")
+
+    models.multilingual_judge.start = offline
+    with Periscope(lineup=models, embed_seconds=0) as periscope:
+        result = periscope.locate_evidence(Text(GERMAN), "Wann verlässt die Fähre den Hafen?")
+    assert (result.verdict, result.model) == ("undetermined", "english")
+    assert "periscope fetch" in result.note and "Fähre" in result.passages[0].text
 
 
 def test_in_a_table_each_file_has_the_judge_of_its_own_language(tmp_path, models):
@@ -84,6 +107,7 @@ def test_a_servers_embedder_scouts_in_place_of_the_embedded_one():
         (GERMAN, "Did Tesla take the ferry in 1886?", ("1886",)),
         (GERMAN, "Welches Schiff fuhr 1886 nach Helgoland?", ("1886",)),
         ("Паром отходит от пристани в девять утра.", "Когда Колумб сел на паром?", ("Колумб",)),
+        ("Bratislava je hlavné mesto Slovenska a leží na Dunaji.", "Kto žije v Bratislave?", ()),
         ("渡轮在2018年每天早上九点出发。", "渡轮在2019年几点出发？", ("2019",)),
     ],
 )

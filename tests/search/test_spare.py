@@ -16,13 +16,13 @@ class OnAFullGpu(FakeEngine):
         return await super().start(report)
 
 
-def test_the_spare_judges_only_while_the_gpu_is_full_and_the_log_says_why(caplog):
+def test_the_spare_judges_only_while_the_gpu_is_full_and_the_note_says_why():
     models = lineup(OnAFullGpu(identity="gpu"), spare=FakeEngine(identity="spare"))
     with Periscope(lineup=models) as periscope:
-        assert periscope.locate_evidence(*ASKED).model == "spare"
+        first = periscope.locate_evidence(*ASKED)
         models.judge.has_room = True
         assert periscope.locate_evidence(*ASKED).model == "gpu"
-    assert caplog.text.count("1.0 GiB free") == 1
+    assert (first.model, first.note.count("1.0 GiB free")) == ("spare", 1)
 
 
 def test_a_judge_that_was_asked_for_is_not_replaced():

@@ -44,10 +44,10 @@ class Words(Free):
             parts = map(state.mentions.part, asking.parts(state.mentions.question)[:SHORTLIST])
         signals |= {f"part {number}": prior(part) for number, part in enumerate(parts)}
         for number, option in enumerate(self._options):
-            signals[f"option {number}"] = prior(Mentions(state.corpus, option))
+            signals[f"option {number}"] = prior(Mentions(state.corpus, option, of_the_text=True))
         if self._options:
             both = " ".join((state.mentions.question, *self._options))
-            signals["with options"] = prior(Mentions(state.corpus, both))
+            signals["with options"] = prior(Mentions(state.corpus, both, of_the_text=True))
         return signals
 
 
