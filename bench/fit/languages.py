@@ -15,6 +15,7 @@ from periscope.search.scouts.meaning import Meaning
 _OF_MODELS = "judge", "zoom", "match", "whole", "standout"  # the leads' cues that a model gives
 _LIMIT = 60  # cases from each set
 _CANDIDATES = 24  # half the default judge's, as it is twice as deep
+_WRONG_FOUND = 0.1  # of near misses: as many as the default judge lets through in English
 _SWEPT = 0.2  # of all the cases, the least likely: a sweep seldom changes the passages
 
 
@@ -39,8 +40,8 @@ async def fit(periscope: AsyncPeriscope, sets: Sequence[Path], known: Numbers) -
     samples = [await sample(periscope, case, own) for case in tuning]
     weights = own["answered"] = verdicts.answered(samples)
     facts = [verdicts.facts(one, weights) for one in samples]
-    found = own["found"] = verdicts.found_bar(samples, facts)
-    own["scout_below"] = verdicts.scout_below(samples, weights, found)
+    own["found"] = verdicts.found_bar(samples, facts, _WRONG_FOUND)
+    own["scout_below"] = verdicts.scout_below(samples, weights, verdicts.found_bar(samples, facts))
     own["sweep_below"] = verdicts.quantile([x.log_odds for x in facts], _SWEPT)
     for group, (share, _) in verdicts.rates(samples, facts, own).items():
         print(f"{MULTILINGUAL_JUDGE} on {group}: found {share:.2f}", flush=True)
