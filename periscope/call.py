@@ -9,7 +9,7 @@ from periscope.cache import Cache
 from periscope.documents.corpus import Corpus
 from periscope.engines.lineup import Lineup
 from periscope.engines.protocol import Embedder, Engine
-from periscope.errors import EngineError, NoRoomError
+from periscope.errors import EngineError, InputError, NoRoomError
 from periscope.loading import Loaded
 from periscope.results import Cost, Effort, Judged
 from periscope.search.context import Context
@@ -68,8 +68,15 @@ class Models:
 
     async def reader(self) -> Prober:
         """The model for the selected read."""
-        reader = self.lineup.reader
-        return await (self._start(reader) if reader else self.judge(generative=True))
+        if not self.lineup.reader:
+            return await self.judge(generative=True)
+        reader = await self._start(self.lineup.reader)
+        if not reader.card.generative:
+            raise InputError(
+                f"{reader.card.name} is a reranker, and cannot read options. "
+                "Make it the judge, and a language model the reader."
+            )
+        return reader
 
     async def context(self, corpus: Corpus, questions: Sequence[str], effort: Effort) -> Context:
         """With the judge, profile and embedder for the languages of this text and questions."""
@@ -104,6 +111,7 @@ class Models:
             card = await engine.start(self.watch.report)
             self.watch.report(stage)
             self._started[engine] = Prober(engine, card, shared.cache, shared.flights, self.tally)
+            self.watch.silence = lambda: max(each.silence for each in self._started.values())
         return self._started[engine]
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from periscope.results import Result
 
+_LONG_SILENCE = 15  # seconds: few probes take as long
+
 
 async def _never() -> bool:
     return False
@@ -21,6 +23,8 @@ class Watch:
     """The share of the whole reading that is done."""
     seconds_left: Callable[[], float | None] = lambda: None
     """How long the reading still takes if it does not stop early; None until that is known."""
+    silence: Callable[[], float] = lambda: 0.0
+    """For how many seconds a model has been waited for."""
     best: Callable[[], Result | None] = lambda: None
     outdated: Callable[[], Awaitable[bool]] = _never
     """Whether the files have changed since the call read them."""
@@ -31,6 +35,8 @@ class Watch:
 
     def status(self) -> str:
         """Such as "reading, about 40 s left"."""
+        if (silence := self.silence()) > _LONG_SILENCE:
+            return f"waiting for the model, which has been silent for {silence:.0f} s"
         left = self.seconds_left()
         return self.stage + (f", about {math.ceil(left):,} s left" if left else "")
 

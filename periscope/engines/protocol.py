@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from periscope.errors import EngineError
 
 CHARACTERS_PER_TOKEN = 4  # for planning, as models count that skip white space
+ENGLISH_VOCABULARY = 40_000  # multilingual models have several times as many tokens
 Report = Callable[[str], None]
 """Told what a slow start is waiting for, such as "downloading google/flan-t5-base: 40%"."""
 

@@ -89,6 +89,11 @@ class Prober:
         return self._characters / seconds if seconds else 0
 
     @property
+    def silence(self) -> float:
+        """For how many seconds it has been waited for with no probe sent or answered."""
+        return time.monotonic() - self._since if self._busy else 0
+
+    @property
     def has_speed(self) -> bool:
         """Whether there is a speed to plan by."""
         return bool(self.card.tokens_per_second or self.speed)

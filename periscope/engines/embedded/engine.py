@@ -6,13 +6,12 @@ from functools import partial
 from periscope.engines.embedded.cross_encoder import CrossEncoder
 from periscope.engines.embedded.flan import Flan
 from periscope.engines.embedded.runtime import CORES, IN_FLIGHT, Runtime
-from periscope.engines.protocol import Card, Probe, Question, Report
+from periscope.engines.protocol import ENGLISH_VOCABULARY, Card, Probe, Question, Report
 from periscope.hub import digest, folder_of
 
 JUDGE = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_JUDGE = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 READER = "google/flan-t5-base"
-_ENGLISH_VOCABULARY = 40_000  # multilingual models have several times as many tokens
 
 
 class Embedded:
@@ -39,7 +38,7 @@ class Embedded:
             in_flight=IN_FLIGHT,
             kind="embedded",
             generative=runtime.t5,
-            english_only=runtime.config["vocab_size"] < _ENGLISH_VOCABULARY,
+            english_only=runtime.config["vocab_size"] < ENGLISH_VOCABULARY,
             tokens_per_second=scorer.tokens_per_core_second * CORES,
             weights=digest(runtime.folder),
         )

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from periscope.engines.protocol import Probe, Question
+from periscope.engines.protocol import ENGLISH_VOCABULARY, Probe, Question
 from periscope.engines.served import backend, encoders, scores
 from periscope.engines.served.backend import Model
 from periscope.engines.served.faults import UNSCORED, FaultError
@@ -16,7 +16,6 @@ from periscope.engines.served.link import Json, Link, UnsupportedError
 from periscope.errors import EngineError
 
 _IRRELEVANT_SPAN = "Interest rates fell in March."
-_ENGLISH_VOCABULARY = 40_000  # multilingual models have several times as many tokens
 _WORDPIECE = 3  # llama.cpp's number for BERT's kind of vocabulary
 _NEARLY_ONE = 1 - 2**-25  # a probability above this is 1 in float32
 
@@ -80,8 +79,8 @@ class Reranker:
 async def _has_english_vocabulary(link: Link, entry: Json) -> bool:
     """llama-server tells the vocabulary's size. vLLM spells a token beyond its end as nothing."""
     if size := (entry.get("meta") or {}).get("n_vocab"):
-        return bool(size < _ENGLISH_VOCABULARY)
-    body = {"model": entry["id"], "tokens": [_ENGLISH_VOCABULARY]}
+        return bool(size < ENGLISH_VOCABULARY)
+    body = {"model": entry["id"], "tokens": [ENGLISH_VOCABULARY]}
     try:
         return await link.post("/detokenize", body, lambda reply: not reply["prompt"])
     except UnsupportedError:
