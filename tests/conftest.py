@@ -9,6 +9,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `--dist loadgroup`, a file has one worker, and so have all that share model servers."""
+    for item in items:
+        shares = item.path.stem in (
+            "test_real_servers",
+            "test_real_engines",
+            "test_opening",
+            "test_encoders",
+        )
+        item.add_marker(pytest.mark.xdist_group("servers" if shares else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"
