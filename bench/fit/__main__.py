@@ -5,6 +5,7 @@ import json
 from collections.abc import Awaitable, Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -117,7 +118,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     known: Numbers = deepcopy(profile.fitted())
 
     def run(fitting: Callable[..., Awaitable[None]], *arguments: Any) -> None:
-        anyio.run(fitting, *arguments, options.work, known)
+        anyio.run(partial(fitting, *arguments, options.work, known))
         text = json.dumps(_rounded(known), indent=1, allow_nan=False)
         options.out.write_text(text + "\n", encoding="utf-8")
 

@@ -122,8 +122,8 @@ def profile_of(card: Card, folder: Path | None = None, *, english: bool = True) 
     elif folder and "absent" not in own:
         own = own | _calibration(calibration_file(card, folder))
     facts = {name: getattr(card, name) for name in ("name", "generative", "english_only")}
-    numbers: Numbers = known | own | facts
-    return Profile(**numbers | {"calibrated": "absent" in own})
+    numbers: Numbers = {**known, **own, **facts, "calibrated": "absent" in own}
+    return Profile(**numbers)
 
 
 def _calibration(file: Path) -> Numbers:
