@@ -85,7 +85,7 @@ def llama_url(tmp_path_factory):
     port = free_port()
     command = [need("llama-server"), "--model", need_file("TEST_GGUF"), "--ctx-size", WINDOW]
     command += ["--host", "127.0.0.1", "--port", port, "--cache-ram", 0]
-    command += ["--chat-template-file", TEMPLATE]
+    command += ["--chat-template-file", TEMPLATE, "--threads", 1]
     with serving(command, port, tmp_path_factory.mktemp("llama")) as url:
         yield url
 
