@@ -45,7 +45,7 @@ def of_text(text: str) -> str:
         return next((language for language in _chances(text, 0) if language != ENGLISH), ENGLISH)
     likely = _chances(text, _LITTLE)
     # Near kin, such as Czech and Slovak, share their chance, and have accents to show for it.
-    chance = (max if text.isascii() else sum)([0, *likely.values()])
+    chance = (sum if _OTHER_LETTER.search(text) else max)([0, *likely.values()])
     return ENGLISH if ENGLISH in likely or 2 * chance < 1 else next(iter(likely))
 
 
@@ -92,11 +92,8 @@ def _of_file(document: Document) -> str:
     if of_text(document.chunk(len(document.bounds) // 2)) == ENGLISH:
         return ENGLISH
     text = " ".join(map(document.chunk, spread(len(document.bounds))))
-    return (
-        of_text(text)
-        if len(text.split()) > SAMPLE or len(_OTHER_LETTER.findall(text)) > SAMPLE
-        else ""
-    )
+    words = max(len(text.split()), len(_OTHER_LETTER.findall(text)))  # Chinese has no spaces
+    return of_text(text) if words > SAMPLE else ""
 
 
 @lru_cache(REMEMBERED)
