@@ -80,6 +80,7 @@ def mock_hub(home, monkeypatch):
             "HF_ASSETS_CACHE": str(home / "assets"),
             "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
             "DOWNLOAD_CHUNK_SIZE": 1000,
+            "HF_HUB_ETAG_TIMEOUT": 30,
         }.items():
             monkeypatch.setattr(constants, name, value)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -9,6 +9,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from hashlib import file_digest
 from pathlib import Path
 from typing import Any
@@ -117,17 +118,19 @@ def _complete(release: Release, file: str, part: Path, advance: Callable[[int], 
 
 def _url(release: Release, file: str) -> str:
     """Asks for the file's headers, since that fails at once where a download would try again."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 
+    # Not HF_HUB_ETAG_TIMEOUT: some set that to years, which overflows the HTTP client's timer.
+    ask = partial(get_hf_file_metadata, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
     url = hf_hub_url(release.name, file, revision=release.commit)
     try:
-        found = get_hf_file_metadata(url)
+        found = ask(url)
     except HfHubHTTPError as error:
         # A mirror may hold only the newest commit. Its file will do if the content is the same.
         if error.response.status_code != 404 or not release.files[file].sha256:
             raise
-        found = get_hf_file_metadata(url := hf_hub_url(release.name, file))
+        found = ask(url := hf_hub_url(release.name, file))
     if found.size not in (None, release.files[file].size):
         raise WrongContentError(f"{file} is not that of commit {release.commit[:7]}")
     return url

@@ -37,9 +37,11 @@ def test_each_command_prints_its_reply(tmp_path, monkeypatch):
             "answer", "Which bird?", HANDBOOK, "-o", "emus", "-o", "puffins"
         )
         report = tmp_path / "map.html"
-        assert "verdict: absent" in run(
-            "probe", "puffins", HANDBOOK, "-q", "emus", "--report", report
-        )
+        probe = "probe", "puffins", HANDBOOK, "-q", "emus", "--report", report
+        assert "verdict: absent" not in run(*probe)
+        assert "periscope calibrate" in run("doctor", status=1)  # it matches words only
+        assert "another text" in run("calibrate")
+        assert "verdict: absent" in run(*probe)
     assert "<html" in report.read_text(encoding="utf-8")
 
 
@@ -99,6 +101,8 @@ def test_a_table_of_files_is_printed_and_written(tmp_path, monkeypatch):
     rows = [line.split() for line in printed.splitlines() if line.startswith(("a.txt", "b.txt"))]
     assert [(name, cell.split(":")[0]) for name, cell in rows] == [
         ("a.txt", "found"),
-        ("b.txt", "absent"),
+        ("b.txt", "?"),
     ]
-    assert '"absent","line 1","Emus nest here."' in (tmp_path / "table.csv").read_text("utf-8-sig")
+    assert '"undetermined","line 1","Emus nest here."' in (tmp_path / "table.csv").read_text(
+        "utf-8-sig"
+    )
