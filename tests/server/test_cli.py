@@ -37,11 +37,11 @@ def test_each_command_prints_its_reply(tmp_path, monkeypatch):
             "answer", "Which bird?", HANDBOOK, "-o", "emus", "-o", "puffins"
         )
         report = tmp_path / "map.html"
-        probe = "probe", "puffins", HANDBOOK, "-q", "emus", "--report", report
-        assert "verdict: absent" not in run(*probe)
+        probed = run("probe", "puffins", HANDBOOK, "-q", "emus", "--report", report)
+        assert "verdict: found" in probed and "verdict: undetermined" in probed
         assert "periscope calibrate" in run("doctor", status=1)  # it matches words only
         assert "another text" in run("calibrate")
-        assert "verdict: absent" in run(*probe)
+        assert "periscope calibrate" not in run("doctor", status=1)
     assert "<html" in report.read_text(encoding="utf-8")
 
 
