@@ -147,7 +147,7 @@ async def test_ollama_loads_the_model_once(ollama_url, ollama_home):
     async with aclosing(Remote(ollama_url)) as engine:
         await engine.probe(SPANS[0], QUESTIONS[:1])
     log = (ollama_home / "server.log").read_text("utf-8", "replace")
-    assert len(set(re.findall(r'time=\S+ .*msg="llama runner started', log))) == 1
+    assert len(re.findall(r'msg="starting runner".* --model ', log)) == 1
 
 
 async def test_vllm_computes_each_span_once_though_the_document_overflows_its_cache(vllm_url):
