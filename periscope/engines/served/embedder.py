@@ -1,18 +1,18 @@
 """An embedding model on vLLM or llama-server, with which the scout searches by meaning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import batched
 from pathlib import Path
 
-import anyio
 import numpy as np
 from numpy.typing import NDArray
 
 from periscope.engines.protocol import Report, TooLongError
 from periscope.engines.served import backend, encoders
 from periscope.engines.served.backend import Model
+from periscope.engines.served.connection import Connection
 from periscope.engines.served.controls import Controls
 from periscope.engines.served.encoders import Vectors
 from periscope.engines.served.identity import Identities
@@ -32,6 +32,10 @@ class _Ready:
     model: Model
     controls: Controls
     stamp: object
+    identity: str = ""
+
+    async def holds(self) -> bool:
+        return await encoders.stamp(self.link, self.entry) == self.stamp
 
 
 class RemoteEmbedder:
@@ -49,55 +53,39 @@ class RemoteEmbedder:
     ) -> None:
         self.width = 0
         self.in_flight = 1
-        self._open = partial(Link, url, api_key, "PERISCOPE_EMBEDDER")
         self._model = model
         self._window = window
         self._identities = Identities(state_dir and state_dir / "fingerprints")
-        self._identity = ""
-        self._starting = anyio.Lock()
-        self._link: Link | None = None
-        self._ready: _Ready | None = None
+        link = partial(Link, url, api_key, "PERISCOPE_EMBEDDER")
+        self._connection = Connection(link, self._connect, "connecting to the embedder's server")
 
     def identity(self) -> str:
         """Empty until it has started."""
-        return self._identity
+        return ready.identity if (ready := self._connection.learnt) else ""
 
     async def start(self, report: Report) -> None:
         """Recognise the server and try its model; later, only check that nothing has changed."""
-        link = self._link = self._link or self._open()
-        if (ready := self._ready) and await encoders.stamp(link, ready.entry) == ready.stamp:
-            return
-        async with self._starting:
-            if self._ready is None or self._ready is ready:
-                report("connecting to the embedder's server")
-                await self._connect(link)
+        await self._connection.start(report)
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.int8]:
         """A vector for each text. One that does not fit the window is read in pieces."""
-        assert self._ready, "start() comes first"
-        ready, identity, outages = self._ready, self._identity, self._ready.link.outages
-        texts = await ready.controls.as_text(texts)
-        vectors = np.empty((len(texts), self.width), np.float32)
-        # No tokenizer makes more tokens than bytes, so these can go together and not be refused.
-        room = ready.model.window - _MARK_TOKENS
-        short = [n for n, text in enumerate(texts) if len(text.encode(errors="replace")) <= room]
-        for numbers in batched(short, _BATCH, strict=False):
-            vectors[[*numbers]], _ = await _unit_vectors(ready, [texts[n] for n in numbers])
-        for number in sorted({*range(len(texts))} - {*short}):
-            vectors[number] = await _sum_of_pieces(ready, texts[number])
-        if ready.link.outages != outages:
-            await self.start(lambda message: None)
-            if self._identity != identity:
-                raise EngineError(f"{ready.link} came back with another model. Call again.")
+        async with self._connection.same_model() as ready:
+            texts = await ready.controls.as_text(texts)
+            vectors = np.empty((len(texts), self.width), np.float32)
+            # No tokenizer makes more tokens than bytes, so these go together and are not refused.
+            room = ready.model.window - _MARK_TOKENS
+            short = [n for n, x in enumerate(texts) if len(x.encode(errors="replace")) <= room]
+            for numbers in batched(short, _BATCH, strict=False):
+                vectors[[*numbers]], _ = await _unit_vectors(ready, [texts[n] for n in numbers])
+            for number in sorted({*range(len(texts))} - {*short}):
+                vectors[number] = await _sum_of_pieces(ready, texts[number])
         return np.asarray(np.rint(vectors * (127 / np.abs(vectors).max(1, keepdims=True))), np.int8)
 
     async def aclose(self) -> None:
         """Close the connections. The server is left running."""
-        link, self._link, self._ready = self._link, None, None
-        if link:
-            await link.aclose()
+        await self._connection.aclose()
 
-    async def _connect(self, link: Link) -> None:
+    async def _connect(self, link: Link) -> _Ready:
         _, models = await backend.find_models(link)
         entry = models[backend.choose(link, list(models), self._model)]
         name = entry["id"]
@@ -118,8 +106,9 @@ class RemoteEmbedder:
         ready = _Ready(link, entry, model, controls, await encoders.stamp(link, entry))
         [trivial], _ = await _unit_vectors(ready, [backend.TRIVIAL_SPAN])
         reading = trivial[:_FINGERPRINT] * len(trivial) ** 0.5
-        self._identity = f"{self._identities.of(model, reading.tolist())} {model.window}"
-        self._ready, self.width, self.in_flight = ready, len(trivial), model.in_flight
+        identity = self._identities.of(model, reading.tolist())
+        self.width, self.in_flight = len(trivial), model.in_flight
+        return replace(ready, identity=f"{identity} {model.window}")
 
 
 async def _unit_vectors(ready: _Ready, texts: Sequence[str]) -> tuple[Vectors, int]:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-
-import anyio
 
 from periscope.engines.prompt import wording
 from periscope.engines.protocol import Card, Probe, Question, Report, TooLongError
 from periscope.engines.served import backend, encoders, opening
 from periscope.engines.served.backend import Backend
+from periscope.engines.served.connection import Connection
 from periscope.engines.served.controls import Controls
 from periscope.engines.served.identity import Identities
 from periscope.engines.served.link import Link, UnsupportedError
@@ -29,6 +29,13 @@ class _Ready:
     stamp: object
     card: Card
 
+    @property
+    def identity(self) -> str:
+        return self.card.identity
+
+    async def holds(self) -> bool:
+        return await self.backend.stamp() == self.stamp
+
 
 class Remote:
     """A model on a server that someone else runs. `state_dir` keeps its identity steady."""
@@ -41,45 +48,25 @@ class Remote:
         window: int = 0,
         state_dir: Path | None = None,
     ) -> None:
-        self._url = url
         self._model = model
-        self._api_key = api_key
         self._window = window
         self._identities = Identities(state_dir and state_dir / "fingerprints")
-        self._starting = anyio.Lock()
-        self._link: Link | None = None
-        self._ready: _Ready | None = None
+        link = partial(Link, url, api_key)
+        self._connection = Connection(link, self._connect, "connecting to the model server")
 
     async def start(self, report: Report) -> Card:
         """Recognise the server and try its model; later, only check that nothing has changed."""
-        link = self._link = self._link or Link(self._url, self._api_key)
-        # Outside the lock, so that callers do not wait in turn for a server that is down.
-        if (ready := self._ready) and await ready.backend.stamp() == ready.stamp:
-            return ready.card
-        async with self._starting:
-            if self._ready is None or self._ready is ready:
-                report("connecting to the model server")
-                self._ready = await self._connect(link)
-            return self._ready.card
+        return (await self._connection.start(report)).card
 
     async def probe(self, span: str, questions: Sequence[Question]) -> list[Probe]:
         """Ask each question of one span."""
-        if self._link is None or self._ready is None:
-            await self.start(_ignore)
-        link, ready = self._link, self._ready
-        assert link and ready
-        outages = link.outages
-        span, questions = await _as_text(ready.controls, span, questions)
-        probes = await ready.backend.probe(span, questions) if questions else []
-        if link.outages != outages and (await self.start(_ignore)).identity != ready.card.identity:
-            raise EngineError(f"{link} came back with another model. Call again.")
-        return probes
+        async with self._connection.same_model() as ready:
+            span, questions = await _as_text(ready.controls, span, questions)
+            return await ready.backend.probe(span, questions) if questions else []
 
     async def aclose(self) -> None:
         """Close the connections. The server is left running."""
-        link, self._link, self._ready = self._link, None, None
-        if link:
-            await link.aclose()
+        await self._connection.aclose()
 
     async def _connect(self, link: Link) -> _Ready:
         try:
@@ -138,7 +125,3 @@ async def _as_text(
         replace(q, text=safe[q.text], options=tuple(safe[option] for option in q.options))
         for q in questions
     ]
-
-
-def _ignore(message: str) -> None:
-    pass
