@@ -1,7 +1,8 @@
 """`periscope doctor`: what is in use and why, whether it works, and the fix where it does not."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
 
@@ -12,6 +13,7 @@ from periscope.cache import Cache, key
 from periscope.documents import recognition, ruler
 from periscope.engines.choosing import choose
 from periscope.engines.embedded.engine import MULTILINGUAL_JUDGE, READER, Embedded
+from periscope.engines.lineup import Lineup
 from periscope.engines.protocol import Card, Embedder, Engine, Question
 from periscope.search.prober import each
 from periscope.search.profile import profile_of
@@ -39,14 +41,10 @@ async def examine(settings: Settings, roots: Sequence[Path]) -> int:
     lineup = choose(settings)
     try:
         _say(True, "engine", f"chosen because {lineup.reason}")
-        results.append(await _engine("judge", lineup.judge, settings.cache_path))
+        results.append(await _engine("judge", lineup.judge, partial(_judge, settings, lineup)))
         results.append(await _embedder("embedder", lineup.embedder))
         if lineup.scout:
             results.append(await _embedder("scout", lineup.scout))
-        if isinstance(lineup.judge, Embedded):
-            _later("language", MULTILINGUAL_JUDGE, "text in another language")
-            if not lineup.reader:
-                _later("reader", READER, 'answer_choice, by_file or effort="paper"')
         if lineup.reader:
             results.append(await _engine("reader", lineup.reader))
     finally:
@@ -100,14 +98,25 @@ def _note(topic: str, text: str) -> None:
     print(f"note  {topic:<8} {text}", flush=True)
 
 
-async def _engine(role: str, engine: Engine, profiles: Path | None = None) -> bool:
+def _judge(settings: Settings, lineup: Lineup, card: Card) -> None:
+    """What this judge cannot do alone."""
+    if not profile_of(card, settings.cache_path).calibrated:
+        _note("profile", f"{card.name} gives no `absent` until you run `periscope calibrate`.")
+    if card.english_only:
+        _later("language", MULTILINGUAL_JUDGE, "text in another language")
+    if not (card.generative or lineup.reader):
+        _later("reader", READER, 'answer_choice, by_file or effort="paper"')
+
+
+async def _engine(
+    role: str, engine: Engine, advise: Callable[[Card], None] = lambda _: None
+) -> bool:
     try:
         card = await engine.start(_waiting)
         _say(True, role, f"{card.name} ({card.kind}), window {card.window:,} tokens")
         sound = await _sense(engine, card)
         _say(True, "speed", f"{await _speed(engine, card):,.0f} tokens a second")
-        if profiles and not profile_of(card, profiles).calibrated:
-            _note("profile", f"{card.name} gives no `absent` until you run `periscope calibrate`.")
+        advise(card)
     except PeriscopeError as error:
         return _say(False, role, str(error))
     return sound
