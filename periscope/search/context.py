@@ -26,6 +26,11 @@ class Context:
     watch: Watch
 
     @property
+    def scouts_on_server(self) -> bool:
+        """Whether the meaning search has an embedder that the weights were not fitted on."""
+        return self.scouting is not self.vectors
+
+    @property
     def judges_options(self) -> bool:
         """Whether probes offer a question's options, or only ask for relevance."""
         return self.effort == "paper" or not self.profile.small

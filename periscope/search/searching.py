@@ -58,9 +58,7 @@ def _plan(context: Context, texts: Sequence[str], task: Task) -> Plan:
         sweep = GridSweep(corpus, room) if card.generative else ChunkSweep(corpus)
         scouts.append(Words(task.options if task.readout == "select" else ()))
         if corpus.lengths.sum() <= MAX_CHARACTERS:
-            scouts.append(
-                Meaning(corpus, context.scouting, fitted=context.scouting is context.vectors)
-            )
+            scouts.append(Meaning(corpus, context.scouting, fitted=not context.scouts_on_server))
     if context.effort == "paper" or task.readout == "map":
         grid = sweep.grid()
         for state in states:
@@ -78,7 +76,7 @@ def keys(context: Context, questions: Sequence[str], task: Task) -> list[bytes]:
         [source.name for source in sources] if len(sources) > 1 else [],  # as `Mentions` uses them
         (card.identity, card.window, context.effort, repr(task), repr(context.profile)),
         context.vectors.identity if context.profile.embeds else "",
-        context.scouting.identity if context.scouting is not context.vectors else "",
+        context.scouting.identity if context.scouts_on_server else "",
     )
     subject, more = context.corpus.subject, " ".join((*task.also, *task.options))
     return [
