@@ -6,6 +6,7 @@ from contextlib import aclosing
 import numpy as np
 import pytest
 
+from periscope import AsyncPeriscope, Text
 from periscope.engines.embedded.embedder import MiniLm
 from periscope.engines.embedded.engine import JUDGE, Embedded
 from periscope.engines.protocol import Question, TooLongError
@@ -110,6 +111,18 @@ async def test_an_embedders_identity_is_steady_and_follows_its_window(encoders):
             await embedder.start(pytest.fail)
             identities.append(embedder.identity())
     assert identities[0] == identities[1] != identities[2]
+
+
+async def test_a_served_embedder_scouts_what_is_said_in_other_words(encoders, monkeypatch):
+    fact, sent, embed = "The physician cured the infant with herbs.", [], RemoteEmbedder.embed
+    monkeypatch.setattr(
+        RemoteEmbedder, "embed", lambda self, texts: sent.extend(texts) or embed(self, texts)
+    )
+    async with AsyncPeriscope(engine="embedded", embedder_url=encoders["embedder"]) as periscope:
+        text = Text(prose(100, {80: fact}))
+        result = await periscope.locate_evidence(text, "How did a doctor heal a sick baby?")
+    assert any(fact in text for text in sent)
+    assert fact in result.passages[0].text
 
 
 async def test_a_model_in_the_wrong_setting_is_told_the_right_one(encoders, remote):
