@@ -12,6 +12,7 @@ from periscope.engines.embedded.engine import JUDGE, Embedded
 from periscope.engines.protocol import Question, TooLongError
 from periscope.engines.served.embedder import RemoteEmbedder
 from periscope.errors import EngineError
+from periscope.search import plan
 from tests.servers import LLAMA_BATCH, llama_encoder
 from tests.standin import StandIn
 from tests.texts import HANDBOOK, prose
@@ -118,11 +119,12 @@ async def test_a_served_embedder_scouts_what_is_said_in_other_words(encoders, mo
     monkeypatch.setattr(
         RemoteEmbedder, "embed", lambda self, texts: sent.extend(texts) or embed(self, texts)
     )
+    monkeypatch.setattr(plan, "QUICK_SECONDS", 0)  # or so short a text is simply read whole
     async with AsyncPeriscope(engine="embedded", embedder_url=encoders["embedder"]) as periscope:
-        text = Text(prose(100, {80: fact}))
+        text = Text(prose(200, {100: fact}))  # not among the chunks that the judge tries first
         result = await periscope.locate_evidence(text, "How did a doctor heal a sick baby?")
     assert any(fact in text for text in sent)
-    assert fact in result.passages[0].text
+    assert fact in result.passages[0].text and result.coverage < 1
 
 
 async def test_a_model_in_the_wrong_setting_is_told_the_right_one(encoders, remote):
