@@ -1,4 +1,7 @@
-"""Bytes by key, in SQLite. Everything here can be computed again, so a fault only costs time."""
+"""Values by key: small ones in SQLite, and large ones in files beside it.
+
+Everything here can be computed again, so a fault only costs time.
+"""
 
 import hashlib
 import json
@@ -6,12 +9,16 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Buffer, Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 from zlib import crc32
 
 from filelock import FileLock
+from numpy.typing import NDArray
 
+from periscope.mapped import MappedFiles, remove
+from periscope.packing import Arrays, packed, unpacked
 from periscope.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -22,6 +29,8 @@ _BUSY_SECONDS = 1.0
 _REST_SECONDS = 10  # without writes after a wait in vain, so that a held lock cannot stall a call
 _CHECKS_PER_CAP = 20  # the size is checked whenever this fraction of the cap has been written
 _KEPT = 0.8  # of the cap, after the oldest entries are dropped
+_LARGE = 256_000  # bytes, from which a file is quicker to read than a row
+_CHECKSUM = 4  # bytes
 
 
 def key(*parts: object) -> bytes:
@@ -37,6 +46,7 @@ class Cache:
         self.cap = cap
         self.fault = ""
         """The last reason why it could not be used."""
+        self._mapped = MappedFiles(self.path.with_suffix(".files"))
         self._db: sqlite3.Connection | None = None
         self._inode = 0
         self._lock = threading.Lock()
@@ -50,31 +60,29 @@ class Cache:
 
     def get(self, key: bytes) -> bytes | None:
         """The value, if it is there and whole."""
-        query = "SELECT value FROM entries WHERE key = ?"
-        row = self._use(lambda db: db.execute(query, (key,)).fetchone())
-        if row is None or not isinstance(row[0], bytes):
-            return None
-        check, value = row[0][:4], row[0][4:]
-        return value if check == _checksum(key, value) else None
+        return None if (value := self._value(key)) is None else bytes(value)
 
     def put(self, key: bytes, value: bytes) -> None:
         """Store a value at once, so that a killed process loses nothing it had finished."""
-        if len(value) > self.cap * (1 - _KEPT) or time.monotonic() < self._resting_until:
-            return
-        row = (key, _checksum(key, value) + value)
-        self._use(lambda db: db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?)", row))
-        self._unchecked += len(value) + 4 * len(key)
-        if self._unchecked * _CHECKS_PER_CAP > self.cap:
-            self._unchecked = 0
-            self._use(self._trim)
+        self._store(key, [value])
+
+    def get_arrays(self, key: bytes) -> Arrays | None:
+        """What `put_arrays` stored, read-only. Large ones are mapped from disk."""
+        return None if (value := self._value(key)) is None else unpacked(value)
+
+    def put_arrays(self, key: bytes, arrays: Mapping[str, NDArray[Any] | bytes]) -> None:
+        """Store arrays of numbers as one value. Bytes come back as an array of uint8."""
+        self._store(key, packed(arrays))
 
     def entries(self) -> int:
         """How many values are stored."""
-        return self._use(lambda db: db.execute("SELECT count(*) FROM entries").fetchone()[0]) or 0
+        rows = self._use(lambda db: db.execute("SELECT count(*) FROM entries").fetchone()[0]) or 0
+        return rows + len(self._mapped.stored())
 
     def size(self) -> int:
         """Bytes on disk."""
-        return sum(file.stat().st_size for file in self._files())
+        large = sum(file.size for file in self._mapped.stored())
+        return large + sum(file.stat().st_size for file in self._files())
 
     def summary(self) -> str:
         """One line for people."""
@@ -85,11 +93,43 @@ class Cache:
         """Remove every entry, also for other processes that have the cache open."""
         script = "DELETE FROM entries; VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"
         self._use(lambda db: db.executescript(script))
+        self._use(lambda _: [remove(file.path) for file in self._mapped.stored()])
 
     def close(self) -> None:
         """Close the file. The next use opens it again."""
         with self._lock:
             self._close()
+
+    def _value(self, key: bytes) -> memoryview | None:
+        def stored(db: sqlite3.Connection) -> tuple[memoryview, memoryview] | None:
+            row = db.execute("SELECT value FROM entries WHERE key = ?", (key,)).fetchone()
+            if row and isinstance(row[0], bytes):  # the slice is a copy, and so is aligned
+                return memoryview(row[0][_CHECKSUM:]), memoryview(row[0][:_CHECKSUM])
+            file = self._mapped.read(key)
+            return (file[:-_CHECKSUM], file[-_CHECKSUM:]) if file else None
+
+        found = self._use(stored)
+        return found[0] if found and found[1] == _checksum(key, [found[0]]) else None
+
+    def _store(self, key: bytes, parts: Sequence[Buffer]) -> None:
+        size = sum(memoryview(part).nbytes for part in parts)
+        if size > self.cap * (1 - _KEPT) or time.monotonic() < self._resting_until:
+            return
+        checksum = _checksum(key, parts)
+
+        def write(db: sqlite3.Connection) -> None:
+            if size < _LARGE:
+                row = key, b"".join((checksum, *parts))
+                db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?)", row)
+            else:
+                self._mapped.write(key, (*parts, checksum))
+                db.execute("DELETE FROM entries WHERE key = ?", (key,))  # it would hide the file
+
+        self._use(write)
+        self._unchecked += size + 4 * len(key)
+        if self._unchecked * _CHECKS_PER_CAP > self.cap:
+            self._unchecked = 0
+            self._use(self._trim)
 
     def _use[T](self, action: Callable[[sqlite3.Connection], T]) -> T | None:
         with self._lock:
@@ -144,19 +184,28 @@ class Cache:
         return True
 
     def _trim(self, db: sqlite3.Connection) -> None:
-        def size() -> int:
+        """Whichever takes more room, the rows or the files, loses its oldest."""
+
+        def in_rows() -> int:
             query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             return int(db.execute(query).fetchone()[0])
 
-        if size() <= self.cap * (1 - 2 / _CHECKS_PER_CAP):
+        self._mapped.remove_abandoned()
+        files = self._mapped.stored()[::-1]
+        in_files = sum(file.size for file in files)
+        if in_rows() + in_files <= self.cap * (1 - 2 / _CHECKS_PER_CAP):
             return
         oldest = (
             "SELECT rowid FROM entries ORDER BY rowid LIMIT (SELECT count(*) / 10 + 1 FROM entries)"
         )
-        while size() > self.cap * _KEPT:
-            if not db.execute(f"DELETE FROM entries WHERE rowid IN ({oldest})").rowcount:
+        while in_rows() + in_files > self.cap * _KEPT:
+            if files and in_files > in_rows():
+                file = files.pop()
+                in_files -= file.size if remove(file.path) else 0
+            elif db.execute(f"DELETE FROM entries WHERE rowid IN ({oldest})").rowcount:
+                db.executescript("PRAGMA incremental_vacuum;")
+            else:
                 break
-            db.executescript("PRAGMA incremental_vacuum;")
 
     def _setup_lock(self) -> FileLock:
         return FileLock(self.path.with_suffix(".lock"), timeout=3 * _BUSY_SECONDS, mode=0o600)
@@ -170,6 +219,9 @@ class Cache:
         self._db = None
 
 
-def _checksum(key: bytes, value: bytes) -> bytes:
+def _checksum(key: bytes, parts: Sequence[Buffer]) -> bytes:
     # SQLite notices damage to its own structure, but not to the bytes of a value.
-    return crc32(value, crc32(key)).to_bytes(4)
+    checksum = crc32(key)
+    for part in parts:
+        checksum = crc32(part, checksum)
+    return checksum.to_bytes(_CHECKSUM)
