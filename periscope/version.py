@@ -1,6 +1,7 @@
 """The part of a cache key that stands for our own code, so that no upgrade can leave it stale."""
 
 import hashlib
+import unicodedata
 from pathlib import Path
 
 
@@ -13,12 +14,15 @@ _CHUNKING = [
     f"documents/{name}.py" for name in ("chunking", "clauses", "document", "logs", "outline")
 ]
 EMBEDDING = _digest(*_CHUNKING, "search/vectors.py")
+LEARNING = _digest("documents/**/*.py", *(f"search/{x}.py" for x in ("index", "names", "terms")))
+LEARNING += unicodedata.unidata_version  # which says what a letter is
 SEARCH = _digest(
     *_CHUNKING,
     *(
         f"documents/{name}.py"
         for name in ("anchors", "corpus", "passage", "repeats", "roles", "ruler", "severity")
     ),
+    "documents/volumes.py",
     "method/*.py",
     "search/**/*.py",
     "search/*.json",

@@ -3,12 +3,18 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
 
 from periscope.documents.clauses import DIVISION, NUMBER
-from periscope.documents.corpus import per_document
+from periscope.documents.corpus import Corpus, per_corpus, per_document
 from periscope.documents.document import Document
+from periscope.documents.volumes import volumes
+from periscope.packing import Arrays
 
 Kind = Literal["definition", "title", "clause", "term"]
 
@@ -56,6 +62,36 @@ def anchors(document: Document) -> dict[str, list[Anchor]]:
     for key, anchor in _anchors(document):
         found[key].append(anchor)
     return dict(found)
+
+
+def anchored(corpus: Corpus, keys: set[str]) -> Iterator[tuple[int, str, Anchor]]:
+    """Each anchor that has one of the keys, after its source's number and its key."""
+    hashes, sources = _directory(corpus)
+    wanted = _hashes(keys)
+    runs = zip(hashes.searchsorted(wanted), hashes.searchsorted(wanted, "right"), strict=True)
+    for number in sorted({n for low, high in runs for n in sources[low:high].tolist()}):
+        own = anchors(corpus.documents[number])
+        yield from ((number, key, anchor) for key in own.keys() & keys for anchor in own[key])
+
+
+@per_corpus
+def _directory(corpus: Corpus) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The hash of each key of each source, in order; and that source."""
+    own = volumes(corpus.documents, _learnt)
+    hashes = np.concatenate([volume.arrays["hashes"] for volume in own])
+    sources = np.concatenate([volume.sources.repeat(volume.arrays["counts"]) for volume in own])
+    order = hashes.argsort()
+    order = order[sources[order] >= 0]
+    return hashes[order], sources[order]
+
+
+def _learnt(documents: Sequence[Document]) -> Arrays:
+    hashes = [_hashes(anchors(document)) for document in documents]
+    return {"hashes": np.concatenate(hashes), "counts": np.array([*map(len, hashes)])}
+
+
+def _hashes(keys: Iterable[str]) -> NDArray[np.uint32]:
+    return np.array([crc32(key.encode()) for key in keys], np.uint32)
 
 
 def _anchors(document: Document) -> Iterator[tuple[str, Anchor]]:

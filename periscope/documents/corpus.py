@@ -1,14 +1,19 @@
 """All the documents of one call, as one sequence of chunks."""
 
+import hashlib
+import threading
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, wraps
 from itertools import pairwise
 from pathlib import PurePath
+from typing import Concatenate
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from periscope.cache import key
 from periscope.documents import ruler
 from periscope.documents.document import Document
 from periscope.documents.passage import Passage
@@ -16,6 +21,7 @@ from periscope.documents.sources import Source
 
 _EXACT = 4_000_000  # characters up to which tokens are counted, not sampled: about half a second
 _PIECES, _PIECE = 500, 600  # of a sample, and the characters of each
+_RECENT = 6  # results of one function: an agent goes to and fro between a few folders and files
 
 
 def per_document[T](compute: Callable[[Document], T]) -> Callable[[Document], T]:
@@ -27,6 +33,29 @@ def per_document[T](compute: Callable[[Document], T]) -> Callable[[Document], T]
         if document not in results:
             results[document] = compute(document)
         return results[document]
+
+    return remembered
+
+
+def per_corpus[**P, T](
+    compute: Callable[Concatenate[Corpus, P], T],
+) -> Callable[Concatenate[Corpus, P], T]:
+    """Keep a function's latest results for later calls on equal corpora. None may hold a text."""
+    results: OrderedDict[object, T] = OrderedDict()
+    lock = threading.Lock()
+
+    def remembered(corpus: Corpus, /, *more: P.args, **named: P.kwargs) -> T:
+        place = corpus.digest, more, *named.items()
+        with lock:
+            if place in results:
+                results.move_to_end(place)
+                return results[place]
+        result = compute(corpus, *more, **named)
+        with lock:
+            results[place] = result
+            if len(results) > _RECENT:
+                results.popitem(last=False)
+        return result
 
     return remembered
 
@@ -44,7 +73,16 @@ def _sampled(documents: Sequence[Document]) -> int:
 @per_document
 def tokens(document: Document) -> int:
     """A document's length in ruler tokens."""
-    return ruler.count(document.text) if len(document.text) <= _EXACT else _sampled([document])
+    if len(document.text) > _EXACT:
+        return _sampled([document])
+    return int(document.stored("tokens", lambda: np.array([ruler.count(document.text)]))[0])
+
+
+@per_corpus
+def _all_tokens(corpus: Corpus) -> int:
+    wholes = [document.whole for document in corpus.documents]
+    is_short = sum(len(whole.text) for whole in wholes) <= _EXACT
+    return sum(map(tokens, wholes)) if is_short else _sampled(wholes)
 
 
 def token_bounds(document: Document, size: int) -> NDArray[np.int64]:
@@ -58,16 +96,23 @@ class Corpus:
     def __init__(self, sources: Sequence[Source], bounds: Iterable[NDArray[np.int64]]) -> None:
         parts = list(bounds)
         self.sources = sources
+        self.documents = [source.document for source in sources]
         self.bounds = np.concatenate(parts)
         self.first = np.cumsum([0, *map(len, parts)])
         """The first chunk of each source, and then the number of chunks."""
         self.owner = np.repeat(np.arange(len(parts)), np.diff(self.first))
         """The source of each chunk."""
         self.lengths = np.diff(self.bounds)[:, 0].astype(np.float64)
-        wholes = [source.document.whole for source in sources]
-        is_short = sum(len(whole.text) for whole in wholes) <= _EXACT
-        self.tokens = sum(map(tokens, wholes)) if is_short else _sampled(wholes)
+        named = [(source.name, source.document.digest) for source in sources]
+        self.digest = key(named, hashlib.sha1(self.bounds).hexdigest())
+        """It changes whenever the texts, their names or their chunks do."""
+        self.tokens = _all_tokens(self)
         """The length of all the text in ruler tokens."""
+
+    @cached_property
+    def own_first(self) -> NDArray[np.int64]:
+        """As `first`, for the chunks into which the documents cut themselves."""
+        return np.cumsum([0, *(len(document.bounds) for document in self.documents)])
 
     @cached_property
     def subject(self) -> str:

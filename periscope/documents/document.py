@@ -3,7 +3,7 @@
 import re
 import threading
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,11 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from periscope.cache import Cache, key
 from periscope.documents.chunking import code_cuts, cuts
 from periscope.documents.clauses import with_clauses
 from periscope.documents.extracted import Extracted, Section
 from periscope.documents.outline import Outline
+from periscope.version import LEARNING
 
+WORTH_STORING = 4000  # characters: what is learnt of fewer is as quickly learnt again
 _INK = re.compile(r"\S")
 _STEP = 1 << 12  # characters between the places up to which lines are counted beforehand
 
@@ -30,18 +33,33 @@ class Repeats(NamedTuple):
 class Document:
     """Immutable. `digest` changes whenever the text or its structure do."""
 
-    def __init__(self, digest: str, extracted: Extracted) -> None:
+    def __init__(self, digest: str, extracted: Extracted, cache: Cache | None = None) -> None:
         self.digest = digest
+        self.cache = cache
+        """Where what is learnt of it is kept."""
         self.text = extracted.text
         self.sections = extracted.sections
         self.gaps = extracted.gaps
         self.form = extracted.form
-        self.outline = Outline(
-            with_clauses(self.text, extracted.parts) if self.form == "prose" else extracted.parts
-        )
+        self._parts = extracted.parts
         # Not a cached_property, with which two calls at once would both do the cutting.
         self._cutting = threading.Lock()
         self._bounds: NDArray[np.int64] | None = None
+
+    @cached_property
+    def outline(self) -> Outline:
+        """Its parts, with the numbered clauses of prose."""
+        is_prose = self.form == "prose"
+        return Outline(with_clauses(self.text, self._parts) if is_prose else self._parts)
+
+    def stored(self, name: str, compute: Callable[[], NDArray[np.int64]]) -> NDArray[np.int64]:
+        """Numbers that depend on nothing but this document, from the cache if they are there."""
+        if not self.cache or len(self.text) < WORTH_STORING:
+            return compute()
+        place = key(name, LEARNING, self.digest)
+        if not (arrays := self.cache.get_arrays(place)):
+            self.cache.put_arrays(place, arrays := {name: compute()})
+        return arrays[name]
 
     @property
     def whole(self) -> Document:
@@ -57,7 +75,7 @@ class Document:
         """Start and end of each chunk. Chunks cover the text, but for stretches of white space."""
         with self._cutting:
             if self._bounds is None:
-                self._bounds = self._cut()
+                self._bounds = self.stored("bounds", self._cut)
             return self._bounds
 
     def _cut(self) -> NDArray[np.int64]:
@@ -81,7 +99,7 @@ class Document:
 
     def chunks(self) -> Iterator[str]:
         """The text of each chunk."""
-        return map(self.chunk, range(len(self.bounds)))
+        return (self.text[start:end] for start, end in self.bounds.tolist())
 
     @cached_property
     def _lines_before(self) -> NDArray[np.int64]:

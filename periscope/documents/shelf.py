@@ -155,7 +155,7 @@ class Shelf:
     def _document(self, extracted: Extracted) -> Document:
         digest = _digest(extracted)
         with self._lock:
-            return self._documents.setdefault(digest, Document(digest, extracted))
+            return self._documents.setdefault(digest, Document(digest, extracted, self._cache))
 
     def _recall(self, key: _Key, used: set[_Key]) -> Document | _Unread | None:
         with self._lock:

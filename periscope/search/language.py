@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from functools import cache, lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from periscope.documents.corpus import Corpus, per_document
+from periscope.documents.corpus import Corpus, per_corpus, per_document
 from periscope.documents.document import Document
 from periscope.search.terms import ENGLISH, REMEMBERED
 
@@ -18,8 +17,6 @@ SAMPLE = 30  # chunks of a text. A file among others needs as many words, and on
 _FILES = SAMPLE * SAMPLE  # about a tenth of a second's worth
 
 _ASCII_LETTER, _OTHER_LETTER = re.compile("[A-Za-z]"), re.compile(r"[^\W\x00-\x7f]")
-
-_spoken: WeakKeyDictionary[Corpus, tuple[str, ...]] = WeakKeyDictionary()
 
 
 @cache
@@ -59,23 +56,22 @@ def is_foreign(corpus: Corpus, chunk: int) -> bool:
     return of_chunk(corpus.source(chunk).document, corpus.text(chunk)) != ENGLISH
 
 
+@per_corpus
 def spoken(corpus: Corpus) -> tuple[str, ...]:
     """The languages of a tenth of the text or of a whole file, the commonest first.
 
     In a code base only the code counts, and not the translations of its manual.
     """
-    if corpus not in _spoken:
-        documents = [source.document for source in corpus.sources]
-        chunks = [(corpus.source(n).document, corpus.text(n)) for n in spread(len(corpus))]
-        code = [(document, text) for document, text in chunks if document.form == "code"]
-        is_code_base = len(code) > _LITTLE * len(chunks)
-        counts = Counter(of_chunk(*chunk) for chunk in (code if is_code_base else chunks))
-        found = [name for name, count in counts.most_common() if count > _LITTLE * counts.total()]
-        if len(documents) > 1 and not is_code_base:
-            found += filter(None, (_of_file(documents[n]) for n in spread(len(documents), _FILES)))
-        is_scrap = sum(len(text.encode()) for _, text in chunks) < SAMPLE
-        _spoken[corpus] = (ENGLISH,) if is_scrap else (*dict.fromkeys(found or counts),)
-    return _spoken[corpus]
+    documents = corpus.documents
+    chunks = [(corpus.source(n).document, corpus.text(n)) for n in spread(len(corpus))]
+    code = [(document, text) for document, text in chunks if document.form == "code"]
+    is_code_base = len(code) > _LITTLE * len(chunks)
+    counts = Counter(of_chunk(*chunk) for chunk in (code if is_code_base else chunks))
+    found = [name for name, count in counts.most_common() if count > _LITTLE * counts.total()]
+    if len(documents) > 1 and not is_code_base:
+        found += filter(None, (_of_file(documents[n]) for n in spread(len(documents), _FILES)))
+    is_scrap = sum(len(text.encode()) for _, text in chunks) < SAMPLE
+    return (ENGLISH,) if is_scrap else (*dict.fromkeys(found or counts),)
 
 
 def spread(count: int, most: int = SAMPLE) -> range:

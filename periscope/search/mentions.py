@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property, lru_cache
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from periscope.documents.corpus import Corpus, per_document
-from periscope.documents.document import Document
+from periscope.documents.corpus import Corpus
 from periscope.documents.lines import blocks_of
 from periscope.documents.matching import Pattern
-from periscope.search import asking, language, terms
-from periscope.search.names import Names
-from periscope.search.terms import ENGLISH, Places, Term
+from periscope.search import asking, index, language, terms
+from periscope.search.index import Places
+from periscope.search.names import Names, names_of
+from periscope.search.terms import ENGLISH, Term
 
 # With `regex`, a Hindi vowel sign is part of its word. "2019年" and "iPhoneの" have a word in them.
 _LETTER = f"[^\\W{terms.UNSPACED}]"
@@ -38,25 +37,15 @@ _FRAME = frozenset(
 )
 
 
-@per_document
-def _folded(document: Document) -> terms.Folded:
-    return terms.Folded(document.chunks())
-
-
-@lru_cache(maxsize=1)
-def _folded_paths(names: tuple[str, ...]) -> terms.Folded:
-    return terms.Folded(names)
-
-
 def is_english(corpus: Corpus, questions: Sequence[str]) -> bool:
-    """As `Mentions.is_english` for them all, but the text is scanned only in doubt."""
+    """As `Mentions.is_english` for them all, but the text is searched only in doubt."""
     spoken = language.spoken(corpus)
     doubtful = (q for q in questions if language.of_question(q, spoken) != ENGLISH)
     return spoken == (ENGLISH,) and all(Mentions(corpus, q).is_english for q in doubtful)
 
 
 class Mentions:
-    """Making one scans the text. Chunks are numbered as the documents cut themselves.
+    """Chunks are numbered as the documents cut themselves.
 
     Wordings `of_the_text`, such as options, are taken to be in one of its languages.
     """
@@ -68,9 +57,9 @@ class Mentions:
         tell = language.likeliest if of_the_text else language.of_question
         self.language = tell(question, self._spoken)
         """The question's, by which words are stemmed."""
-        self._texts = [_folded(source.document) for source in corpus.sources]
-        names = (source.name if len(self._texts) > 1 else "" for source in corpus.sources)
-        self._paths = _folded_paths(tuple(names))
+        self.index = index.of_chunks(corpus)
+        """Where any term occurs."""
+        self._paths = index.of_paths(corpus)
         self.places = self._places(question)
         """For each of the question's terms, its occurrences."""
         if self.language not in self._spoken and self._quotes():
@@ -111,37 +100,35 @@ class Mentions:
         """Those of a part of the question."""
         return terms.terms(text, self.language)
 
-    @cached_property
+    @property
     def names(self) -> Names:
         """The text's headings, titles, definitions and row labels."""
-        return Names(self.corpus)
+        return names_of(self.corpus)
 
     def part(self, text: str) -> Mentions:
-        """Those of a part of the question, for `by_words`. The text is not scanned again."""
+        """Those of a part of the question, for `by_words`."""
         part, own = copy(self), self.terms(text)
-        part.question, part.names = text, self.names
+        part.question = text
         part.rarity = part.telling = {t: self.rarity[t] for t in own if t in self.rarity}
         return part
 
     def holders(self, term: Term) -> NDArray[np.int64]:
         """The chunk of each occurrence of a term."""
-        return terms.holders(self.places[term])
+        return index.holders(self.places[term])
 
     def counts(self, term: Term) -> NDArray[np.float32]:
         """How often a term is in each chunk."""
-        chunks = sum(text.size for text in self._texts)
-        return np.bincount(self.holders(term), minlength=chunks).astype(np.float32)
+        return np.bincount(self.holders(term), minlength=self.index.size).astype(np.float32)
 
     def in_paths(self, term: Term) -> NDArray[np.float32]:
         """How often it is in each file's path, where there are several files."""
-        holders = terms.holders(terms.places(term, [self._paths]))
-        return np.bincount(holders, minlength=self._paths.size).astype(np.float32)
+        return self._paths.counts(term)
 
     def side_by_side(self, first: Term, second: Term) -> NDArray[np.int64]:
         """The chunks in which one term follows another, with at most a small word between."""
         before, after = self.places[first], np.append(self.places[second], np.iinfo(np.int64).max)
         gaps = after[np.searchsorted(after, before, "right")] - before
-        return terms.holders(before[gaps <= len(first.stem) + _BETWEEN])
+        return index.holders(before[gaps <= len(first.stem) + _BETWEEN])
 
     def share(self, text: str) -> float:
         """The share of the question, by rarity, that a text has."""
@@ -182,12 +169,12 @@ class Mentions:
 
     def _quotes(self) -> bool:
         """Whether the text has all its words, as "pro rata temporis", outside foreign passages."""
-        rarest = terms.holders(min(self.places.values(), key=len, default=np.empty(0, np.int64)))
+        rarest = index.holders(min(self.places.values(), key=len, default=np.empty(0, np.int64)))
         chunks = np.minimum(rarest[: language.SAMPLE], len(self.corpus) - 1).tolist()
         return any(language.of_text(self.corpus.text(n)) != self.language for n in chunks)
 
     def _places(self, text: str) -> dict[Term, Places]:
-        return {term: terms.places(term, self._texts) for term in self.terms(text)}
+        return {term: self.index.places(term) for term in self.terms(text)}
 
     def _is_folded_away(self, word: str) -> bool:
         """Whether a log has it in an entry that another stands for."""

@@ -1,44 +1,42 @@
 """The names over and in a text's chunks: headings, titles, definitions, columns and row labels."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from periscope.documents.corpus import Corpus, per_document
+from periscope.documents.corpus import Corpus, per_corpus
 from periscope.documents.document import Document
-from periscope.search import terms
+from periscope.documents.volumes import volumes
+from periscope.packing import Arrays
+from periscope.search import index, terms
 from periscope.search.terms import Term
 
 Counts = NDArray[np.float32]
 
 _ROW_LABEL = re.compile(r"^\|?[^|\n]++(?=\|)", re.M)
 _TITLE, _DEFINITION, _ROW = 0, 1, 2
-_NAME = np.dtype(
-    [("first", np.int32), ("last", np.int32), ("words", np.float32), ("kind", np.int8)]
-)
 
 
-@dataclass(frozen=True)
-class _Own:
-    folded: terms.Folded
-    table: NDArray[np.void]
+def _learnt(documents: Sequence[Document]) -> Arrays:
+    """The index of their names, how many each document has, their table, and their words."""
+    listed = [[*_listed(document)] for document in documents]
+    names = [row[0] for own in listed for row in own]
+    return index.indexed(names) | {
+        "counts": np.array([*map(len, listed)]),
+        "table": np.hstack([*map(_table, documents, listed, strict=True)], dtype=np.int32),
+        "sizes": np.array([len(set(own)) for own in terms.content_words_of(names)], np.float32),
+    }
 
 
-@per_document
-def _own(document: Document) -> _Own:
-    if not (listed := list(_listed(document))):
-        return _Own(terms.Folded([]), np.empty(0, _NAME))
-    names, starts, ends, kinds = zip(*listed, strict=True)
-    folded, table = terms.Folded(names), np.empty(len(names), _NAME)
-    table["first"] = np.maximum(np.searchsorted(document.bounds[:, 0], starts, "right") - 1, 0)
+def _table(document: Document, listed: Sequence[tuple[str, int, int, int]]) -> NDArray[np.int64]:
+    """For each name, the first and the last chunk that it is over, and its kind."""
+    starts, ends, kinds = np.fromiter((row[1:] for row in listed), "3i8").T
+    first = np.maximum(np.searchsorted(document.bounds[:, 0], starts, "right") - 1, 0)
     # A name is not over a chunk of which it has only the first lines, such as a page's header.
-    over = np.searchsorted(document.bounds.mean(axis=1), ends) - 1
-    table["last"], table["kind"] = np.maximum(over, table["first"]), kinds
-    table["words"] = [len(set(words)) for words in folded.words()]
-    return _Own(folded, table)
+    last = np.searchsorted(document.bounds.mean(axis=1), ends) - 1
+    return np.stack([first, np.maximum(last, first), kinds])
 
 
 def _listed(document: Document) -> Iterator[tuple[str, int, int, int]]:
@@ -61,15 +59,19 @@ class Names:
     """Those of a corpus, with chunks numbered as the documents cut themselves."""
 
     def __init__(self, corpus: Corpus) -> None:
-        documents = [source.document for source in corpus.sources]
-        own = [*map(_own, documents)]
-        self._folded = [each.folded for each in own if each.folded.size]
-        table = np.concatenate([each.table for each in own], dtype=_NAME)
-        *firsts, self._chunks = np.cumsum([0, *(len(document.bounds) for document in documents)])
-        before = np.repeat(firsts, [len(each.table) for each in own])
-        self._first, self._last = table["first"] + before, table["last"] + before
-        self._words, self._kind = table["words"], table["kind"]
-        self._holders: dict[Term, NDArray[np.int64]] = {}
+        parts, columns, size = [], [], 0
+        for volume in volumes(corpus.documents, _learnt):
+            arrays, sources = volume.arrays, volume.sources.repeat(volume.arrays["counts"])
+            is_kept = sources >= 0
+            parts.append((arrays, np.where(is_kept, size + is_kept.cumsum() - 1, -1)))
+            before, (first, last, kind) = corpus.own_first[sources], arrays["table"]
+            own = first + before, last + before, kind, arrays["sizes"]
+            columns.append([column[is_kept] for column in own])
+            size += int(is_kept.sum())
+        self._index, self._chunks = index.Index(parts, size), corpus.own_first[-1]
+        self._first, self._last, self._kind, self._words = map(
+            np.concatenate, zip(*columns, strict=True)
+        )
 
     def over(self, term: Term) -> Counts:
         """For each chunk, how many of the names over it have the term. Row labels do not count."""
@@ -88,8 +90,8 @@ class Names:
         """
         weight, words = np.zeros((2, len(self._first)), np.float32)
         for term, rare in rarity.items():
-            weight[self._having(term)] += rare
-            words[self._having(term)] += not term.stem.isdigit()
+            weight[having := self._having(term)] += rare
+            words[having] += not term.stem.isdigit()
         weight *= np.minimum(words / np.maximum(self._words, 1), 1)
 
         def best(kind: int) -> Counts:
@@ -104,6 +106,7 @@ class Names:
         return best(_DEFINITION), over, best(_ROW)
 
     def _having(self, term: Term) -> NDArray[np.int64]:
-        if term not in self._holders:
-            self._holders[term] = np.unique(terms.holders(terms.places(term, self._folded)))
-        return self._holders[term]
+        return np.unique(index.holders(self._index.places(term)))
+
+
+names_of = per_corpus(Names)

@@ -1,19 +1,17 @@
-"""Word matching without an index: fold a text once, then scan it for a question's few terms."""
+"""Word matching: texts are folded, and a question becomes terms that match in any inflection."""
 
 import re
+import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import islice, pairwise, takewhile
+from itertools import batched, pairwise, takewhile
 from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
-
-Places = NDArray[np.int64]
-"""Occurrences in order. Each is its text's index and its offset, so near ones differ little."""
 
 ENGLISH = "en"
 _K1, _B = 1.2, 0.75  # BM25's usual constants
@@ -38,7 +36,6 @@ _ASCII_FOLD = bytes.maketrans(
     (ascii_uppercase + _SEPARATORS).encode(), (ascii_lowercase + " " * len(_SEPARATORS)).encode()
 )
 BLOCK = 2048  # chunks that are worked on at once
-_ROOM = np.iinfo(np.int64).bits // 2  # bits of a place that hold the offset within its text
 REMEMBERED = 65_536  # words
 
 
@@ -83,10 +80,12 @@ class Term:
     stem: bytes = b""
     weight: float = 1
     language: str = ENGLISH
+    opening: bytes = b""
+    """How every word that has it begins."""
 
-    def find(self, folded: bytes) -> list[int]:
+    def find(self, folded: bytes, start: int = 0, end: int = sys.maxsize) -> list[int]:
         """The offsets at which it occurs."""
-        matches = self.pattern.finditer(folded)
+        matches = self.pattern.finditer(folded, start, end)
         if not self.stem:
             return [m.start() for m in matches]
         return [m.start() for m in matches if stem(m[0][1:], self.language) == self.stem]
@@ -107,63 +106,41 @@ def in_order(question: str, language: str = ENGLISH) -> list[Term]:
             # A word of one character is in no pair once its particle changes: 집은, 집을.
             found += [Term(re.compile(one.encode()), weight=_ONE_CHARACTER) for one in word]
         else:
-            own = stem(word.encode(), language) or word.encode()
-            pattern = re.compile(b" " + _opening(word.encode(), own, language) + b"[^ ]*")
-            found.append(Term(pattern, own, language=language))
+            found.append(_of_word(word.encode(), language))
     return found
 
 
-def _opening(word: bytes, own: bytes, language: str) -> bytes:
-    """A pattern for how the forms of a word begin, so that few words need to be stemmed."""
-    if language == ENGLISH:  # with the stem, but for these endings: tri/try, hope/hoping
-        return re.escape(re.sub(rb"(?<=..)[eiy]$|(?<=^.)ie$", b"", own))
+@lru_cache(REMEMBERED)
+def _of_word(word: bytes, language: str) -> Term:
+    """It matches only words that begin as its forms do, so that few need to be stemmed."""
+    own = stem(word, language) or word
     if language in _WITH_PREFIXES:
-        return b"(?:%s|[^ ]*?%s)" % (re.escape(word), re.escape(own))
-    same = takewhile(lambda pair: pair[0] == pair[1], zip(word, own, strict=False))
-    return re.escape(bytes(byte for byte, _ in same))  # as a stemmer may respell the rest
+        pattern = b" (?:%s|[^ ]*?%s)[^ ]*" % (re.escape(word), re.escape(own))
+        return Term(re.compile(pattern), own, language=language)
+    if language == ENGLISH:  # with the stem, but for these endings: tri/try, hope/hoping
+        opening = re.sub(rb"(?<=..)[eiy]$|(?<=^.)ie$", b"", own)
+    else:  # as a stemmer may respell the rest
+        same = takewhile(lambda pair: pair[0] == pair[1], zip(word, own, strict=False))
+        opening = bytes(byte for byte, _ in same)
+    return Term(re.compile(b" %s[^ ]*" % re.escape(opening)), own, 1, language, opening)
 
 
-class Folded:
-    """Many texts, folded and laid end to end."""
+def folded_blocks(texts: Iterable[str]) -> Iterator[bytes]:
+    """Many texts folded, a block at a time, with a zero after each."""
+    for block in batched(texts, BLOCK, strict=False):
+        yield fold("".join(text.replace("\0", " ") + " \0 " for text in block))
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._blocks: list[tuple[bytes, NDArray[np.intp]]] = []
-        remaining = iter(texts)
-        while block := list(islice(remaining, BLOCK)):
-            data = fold("".join(text.replace("\0", " ") + " \0 " for text in block))
-            self._blocks.append((data, np.flatnonzero(np.frombuffer(data, np.uint8) == 0)))
-        self.size = sum(len(ends) for _, ends in self._blocks)
 
-    def find(self, term: Term) -> Iterator[Places]:
-        """Its occurrences, a block at a time."""
-        for number, (data, ends) in enumerate(self._blocks):
-            if offsets := term.find(data):
-                yield ((np.searchsorted(ends, offsets) + number * BLOCK) << _ROOM) + offsets
-
-    def words(self) -> Iterator[list[bytes]]:
-        """Each text's content words, but for numbers."""
-        for data, _ in self._blocks:
-            for text in data.split(b"\0")[:-1]:
-                yield [w for w in text.split() if not (w.isdigit() or w.decode() in _STOP)]
+def content_words_of(texts: Iterable[str]) -> Iterator[list[bytes]]:
+    """Those of each text: folded, and without numbers."""
+    for block in folded_blocks(texts):
+        for text in block.split(b"\0")[:-1]:
+            yield [w for w in text.split() if not (w.isdigit() or w.decode() in _STOP)]
 
 
 def content_words(text: str) -> list[bytes]:
-    """Folded, and without numbers."""
-    return next(Folded([text]).words())
-
-
-def places(term: Term, parts: Sequence[Folded]) -> Places:
-    """Its occurrences in the texts of all the parts, numbered through."""
-    hits, total = [np.empty(0, np.int64)], 0
-    for part in parts:
-        hits += [found + (total << _ROOM) for found in part.find(term)]
-        total += part.size
-    return np.concatenate(hits)
-
-
-def holders(found: Places) -> NDArray[np.int64]:
-    """For each place, the index of its text."""
-    return found >> _ROOM
+    """Those of one text."""
+    return next(content_words_of([text]))
 
 
 def rarity(counts: NDArray[np.float32]) -> float:

@@ -7,7 +7,7 @@ from typing import get_args
 import anyio
 import numpy as np
 
-from periscope.documents.anchors import Anchor, Kind, Use, anchors, numbering, uses
+from periscope.documents.anchors import Anchor, Kind, Use, anchored, numbering, uses
 from periscope.documents.chunking import MAX_BYTES, sentences
 from periscope.documents.corpus import Corpus
 from periscope.documents.passage import Passage
@@ -124,15 +124,11 @@ def _longest_first(use: Use) -> tuple[int, int]:
 def _anchors(corpus: Corpus, home: int, keys: set[str]) -> dict[str, list[tuple[int, Anchor]]]:
     """For those of the keys that have any: each anchor, with the number of its source."""
     found: dict[str, list[tuple[int, Anchor]]] = {}
-    in_code = corpus.sources[home].document.form == "code"
-    for number, source in enumerate(corpus.sources):
-        if (source.document.form == "code") != in_code:
-            continue
-        own = anchors(source.document)
-        for key in own.keys() & keys:
-            for anchor in own[key]:
-                if number == home or anchor.kind in ("definition", "title"):
-                    found.setdefault(key, []).append((number, anchor))
+    in_code = corpus.documents[home].form == "code"
+    for number, key, anchor in anchored(corpus, keys):
+        is_alike = (corpus.documents[number].form == "code") == in_code
+        if is_alike and (number == home or anchor.kind in ("definition", "title")):
+            found.setdefault(key, []).append((number, anchor))
     return found
 
 

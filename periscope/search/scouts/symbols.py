@@ -1,14 +1,15 @@
 """The signals that take code as code: exact names, file names, and source before the rest."""
 
 import re
-from functools import lru_cache
+from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from periscope.documents import roles
-from periscope.documents.anchors import anchors
-from periscope.documents.corpus import Corpus
+from periscope.documents.anchors import anchored
+from periscope.documents.corpus import Corpus, per_corpus
 from periscope.search import asking, terms
 from periscope.search.mentions import Mentions
 from periscope.search.state import Signal
@@ -30,7 +31,11 @@ def by_symbols(mentions: Mentions) -> dict[str, Signal]:
     """
     corpus = mentions.corpus
     exact, defines = np.zeros((2, len(corpus)), np.float32)
-    pasted, aside = np.zeros_like(exact), _aside(mentions)
+    wanted, wants_docs = (
+        roles.asked_for(mentions.question),
+        _ASKS_FOR_DOCS.search(mentions.question),
+    )
+    pasted, aside = np.zeros_like(exact), _aside(corpus, frozenset(wanted), bool(wants_docs)).copy()
     whole = mentions.question.strip("`\"'")
     pasted[_verbatim(mentions, whole)] = 1
     for literal in asking.literals(mentions.question):
@@ -38,11 +43,10 @@ def by_symbols(mentions: Mentions) -> dict[str, Signal]:
         exact[chunks] = np.maximum(exact[chunks], mentions.share(literal))
     for identifier in asking.identifiers(mentions.question):
         name = re.findall(r"[\w$]+", identifier)[-1]
-        for number, source in enumerate(corpus.sources):
-            for anchor in anchors(source.document).get(name, ()):
-                chunk = corpus.chunk_at(number, anchor.opening)
-                defines[chunk] = max(float(defines[chunk]), mentions.share(identifier))
-                pasted[chunk] = max(float(pasted[chunk]), identifier == whole)
+        anchors = anchored(corpus, {name})
+        chunks = [corpus.chunk_at(number, anchor.opening) for number, _, anchor in anchors]
+        defines[chunks] = np.maximum(defines[chunks], mentions.share(identifier))
+        pasted[chunks] = np.maximum(pasted[chunks], identifier == whole)
     if aside[pasted > 0].all():  # no source has it, so it was asked for where it is
         aside[pasted > 0] = 0
     return {
@@ -64,10 +68,15 @@ def _verbatim(mentions: Mentions, literal: str) -> list[int]:
     return [chunk for chunk in chunks if whole.search(mentions.corpus.text(chunk))]
 
 
-@lru_cache(maxsize=1)
-def _stems(names: tuple[str, ...]) -> list[list[bytes]]:
-    own = terms.Folded(re.split(r"[/\\]", _SUFFIX.sub("", name))[-1] for name in names)
-    return [[*map(terms.stem, words)] for words in own.words()]
+@per_corpus
+def _stems(corpus: Corpus) -> tuple[dict[bytes, list[int]], NDArray[np.int64]]:
+    """The source of each occurrence of a stem in the files' own names; and how many each has."""
+    names = (re.split(r"[/\\]", _SUFFIX.sub("", source.name))[-1] for source in corpus.sources)
+    words, sources = [*terms.content_words_of(names)], defaultdict(list)
+    for number, own in enumerate(words):
+        for word in own:
+            sources[terms.stem(word)].append(number)
+    return dict(sources), np.array([*map(len, words)])
 
 
 def _file(mentions: Mentions) -> Signal:
@@ -78,22 +87,23 @@ def _file(mentions: Mentions) -> Signal:
     asked = {term.stem for term in mentions.rarity}
     asked |= {stem[:size] for stem in asked for size in range(len(stem)) if size > 2}
     asked |= {terms.stem(a + b) for a, b in pairwise(words)}
-    stems = _stems(tuple(source.name for source in corpus.sources))
-    shares = [sum(stem in asked for stem in own) / (len(own) or 1) for own in stems]
-    return np.square(shares, dtype=np.float32)[corpus.owner]
+    sources, sizes = _stems(corpus)
+    having = np.array([number for stem in asked for number in sources.get(stem, ())], np.int64)
+    shares = np.bincount(having, minlength=len(sizes)) / np.maximum(sizes, 1)
+    return np.asarray(np.square(shares, dtype=np.float32)[corpus.owner])
 
 
-def _aside(mentions: Mentions) -> Signal:
-    corpus, wanted = mentions.corpus, roles.asked_for(mentions.question)
+@per_corpus
+def _aside(corpus: Corpus, wanted: frozenset[str], wants_docs: bool) -> Signal:
     is_code = np.array([source.document.form == "code" for source in corpus.sources])[corpus.owner]
-    docs = 0 if _ASKS_FOR_DOCS.search(mentions.question) else is_code.mean() / 2
+    docs = 0 if wants_docs else is_code.mean() / 2
     aside = np.where(is_code, 0, docs).astype(np.float32)
     for number in range(len(corpus.sources)) if is_code.any() else ():
         aside[_unwanted(corpus, number, wanted)] = 1
     return aside
 
 
-def _unwanted(corpus: Corpus, number: int, wanted: set[str]) -> list[int]:
+def _unwanted(corpus: Corpus, number: int, wanted: frozenset[str]) -> list[int]:
     source = corpus.sources[number]
     if (own := roles.of_file(source.name, source.document)) and not own & wanted:
         return [*range(corpus.first[number], corpus.first[number + 1])]
