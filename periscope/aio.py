@@ -168,9 +168,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         loaded = await self._load(paths, watch)
         watch.report("searching")
         search = partial(matches.find, loaded.sources, loaded.skipped, compiled)
-        return await anyio.to_thread.run_sync(
-            search, anyio.from_thread.check_cancelled, abandon_on_cancel=True
-        )
+        return await anyio.to_thread.run_sync(search, abandon_on_cancel=True)
 
     async def read_passage(
         self,

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, count, pairwise
@@ -10,6 +10,7 @@ from typing import NamedTuple, overload
 
 import numpy as np
 
+from periscope.cancelling import cancellable
 from periscope.documents import logs, readers
 from periscope.documents.document import Document
 from periscope.documents.lines import Numbers, blocks_of, is_short, joined
@@ -52,17 +53,15 @@ class _Found:
         else:
             known: dict[str, int] = {}
             kinds = np.fromiter(map(known.setdefault, self.texts(), count()), np.intp)
-        counts = np.bincount(kinds)
-        firsts, lasts = np.full_like(counts, lines[-1]), np.zeros_like(counts)
-        np.minimum.at(firsts, kinds, lines)
-        np.maximum.at(lasts, kinds, lines)
-        is_folded = counts > _FEW
-        kept = ~is_folded[kinds] | (firsts[kinds] == lines)
-        return _Shown(lines[kept], np.where(is_folded, counts, 1)[kinds[kept]], lasts[kinds[kept]])
+        counts, firsts, lasts = logs.tally(kinds)
+        kept = counts[kinds] <= _FEW
+        kept[firsts[counts > 0]] = True
+        totals = np.where(counts > _FEW, counts, 1)
+        return _Shown(lines[kept], totals[kinds[kept]], lines[lasts[kinds[kept]]])
 
     def texts(self) -> Iterator[str]:
         """Of the lines."""
-        for block in blocks_of(self.source.document):
+        for block in cancellable(blocks_of(self.source.document)):
             low, high = self.lines.searchsorted([block.line, block.line + len(block.starts)])
             yield from map(block.text, self.lines[low:high].tolist())
 
@@ -108,17 +107,12 @@ class _Passages(Sequence[Passage]):
         return self._files[file].passage(number - self._before[file])
 
 
-def find(
-    sources: Sequence[Source],
-    skipped: Sequence[Skipped],
-    pattern: Pattern,
-    check: Callable[[], None],
-) -> Matches:
-    """Files with the same content each count. `check` is called often, and may raise to cancel."""
+def find(sources: Sequence[Source], skipped: Sequence[Skipped], pattern: Pattern) -> Matches:
+    """Files with the same content each count."""
     files: list[_Found] = []
     nearly: list[str] = []
-    matching = _lines([source.document for source in sources], pattern, check)
-    for source in sources:
+    matching = _lines([source.document for source in sources], pattern)
+    for source in cancellable(sources):
         lines, spans = matching[source.document], _typeset(source.document, pattern)
         if spans and readers.format_of(source.name) in readers.CONVERTED:
             lines = np.array([*spans])
@@ -134,7 +128,7 @@ def find(
         total_files=len(files),
         files=tuple(sorted(counts, key=lambda each: -each.count)),
         matches=_Passages(files),
-        values=_values(files, pattern, check) if pattern.groups else {},
+        values=_values(files, pattern) if pattern.groups else {},
         skipped=tuple(skipped),
         note=_note(nearly, sources, skipped)
         if nearly or not files
@@ -142,16 +136,14 @@ def find(
     )
 
 
-def _lines(
-    documents: Sequence[Document], pattern: Pattern, check: Callable[[], None]
-) -> dict[Document, Numbers]:
+def _lines(documents: Sequence[Document], pattern: Pattern) -> dict[Document, Numbers]:
     short = tuple(filter(is_short, documents))
     blocks, firsts = joined(short)
-    lines = pattern.lines(blocks, check)
+    lines = pattern.lines(blocks)
     edges = pairwise(lines.searchsorted(firsts).tolist())
     own = (lines[low:high] - first for (low, high), first in zip(edges, firsts, strict=False))
     found = dict(zip(short, own, strict=True))
-    return found | {x: pattern.lines(blocks_of(x), check) for x in documents if x not in found}
+    return found | {x: pattern.lines(blocks_of(x)) for x in documents if x not in found}
 
 
 def _typeset(document: Document, pattern: Pattern) -> dict[int, tuple[int, int]]:
@@ -164,11 +156,10 @@ def _typeset(document: Document, pattern: Pattern) -> dict[int, tuple[int, int]]
     return spans
 
 
-def _values(files: Sequence[_Found], pattern: Pattern, check: Callable[[], None]) -> dict[str, int]:
+def _values(files: Sequence[_Found], pattern: Pattern) -> dict[str, int]:
     """For each text that the named groups matched, in how many lines; the commonest first."""
     values = Counter[str]()
-    for line in (line for file in files for line in file.texts()):
-        check()
+    for line in cancellable(line for file in files for line in file.texts()):
         own = (filter(None, map(match.group, pattern.groups)) for match in pattern.matches(line))
         values.update([*dict.fromkeys(_short(" | ".join(texts)) for texts in own)])
     return {value: lines for value, lines in values.most_common() if value}

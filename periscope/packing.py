@@ -12,12 +12,17 @@ _ALIGNMENT = 16  # bytes: NumPy is slow on numbers that do not start at a multip
 _LENGTH = 8  # bytes that say how long the header is
 
 
+def as_array(data: bytes) -> NDArray[np.uint8]:
+    """Bytes, as they come back from the cache."""
+    return np.frombuffer(data, np.uint8)
+
+
 def packed(arrays: Mapping[str, NDArray[Any] | bytes]) -> list[Buffer]:
     """The buffer's parts. The arrays hold numbers; bytes become an array of uint8."""
     parts: list[Buffer] = []
     header, offset = {}, 0
     for name, given in arrays.items():
-        array = np.frombuffer(given, np.uint8) if isinstance(given, bytes) else given
+        array = as_array(given) if isinstance(given, bytes) else given
         header[name] = array.dtype.str, array.shape, offset
         padding = -array.nbytes % _ALIGNMENT
         parts += array.ravel().view(np.uint8).data, bytes(padding)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from periscope.cache import key
+from periscope.cancelling import holding
 from periscope.documents import ruler
 from periscope.documents.document import Document
 from periscope.documents.passage import Passage
@@ -27,11 +28,14 @@ _RECENT = 6  # results of one function: an agent goes to and fro between a few f
 def per_document[T](compute: Callable[[Document], T]) -> Callable[[Document], T]:
     """Keep a function's result for as long as its document is kept."""
     results: WeakKeyDictionary[Document, T] = WeakKeyDictionary()
+    turns: WeakKeyDictionary[Document, threading.Lock] = WeakKeyDictionary()
 
     @wraps(compute)
     def remembered(document: Document) -> T:
         if document not in results:
-            results[document] = compute(document)
+            with holding(turns.setdefault(document, threading.Lock())):  # once for calls at once
+                if document not in results:
+                    results[document] = compute(document)
         return results[document]
 
     return remembered

@@ -1,12 +1,13 @@
 """A text as blocks of whole lines in UTF-8, for work that goes through all of it quickly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from periscope.cancelling import cancellable
 from periscope.documents.corpus import per_document
 from periscope.documents.document import Document
 
@@ -59,10 +60,15 @@ def blocks(text: str) -> Iterator[Block]:
         line, start = line + text.count("\n", start, end), end
 
 
+def line_starts(blocks: Iterable[Block]) -> Numbers:
+    """The character at which each line starts."""
+    return np.concatenate([np.empty(0, np.intp), *(block.offsets() for block in blocks)])
+
+
 @per_document
 def blocks_of(document: Document) -> list[Block]:
     """A document's text."""
-    return [*blocks(document.text)]
+    return [*cancellable(blocks(document.text))]
 
 
 def is_short(document: Document) -> bool:

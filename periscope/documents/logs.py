@@ -1,25 +1,31 @@
 """A log as a search reads it: one entry of each kind, which stands for the rest."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from periscope.cache import key
+from periscope.cancelling import cancellable
 from periscope.documents import shapes
 from periscope.documents.chunking import clip, cuts
 from periscope.documents.corpus import per_document
 from periscope.documents.document import Document, Repeats
 from periscope.documents.extracted import Extracted, Part
-from periscope.documents.lines import Numbers, blocks_of
+from periscope.documents.lines import Numbers, blocks, blocks_of, line_starts
+from periscope.documents.long_logs import LongLog
 from periscope.documents.matching import Pattern
 from periscope.documents.readers.log import has_stamp, is_stamped
 
 _IN_A_TRACE = re.compile(r"\s|Caused by|Traceback |During handling|[\w.$]+(?:Error|Exception)\b")
 _HEAD = 400  # bytes of an entry's first line, as the context of the rest of it
+_RECENT = 8  # foldings of one log that are kept, each for other values in a question
 
 
 @dataclass(frozen=True)
@@ -33,17 +39,70 @@ class _Entries:
     kinds: Numbers
 
 
+@dataclass(frozen=True)
+class _Folding:
+    """The first entry of each kind, in order."""
+
+    digest: str
+    starts: Numbers
+    counts: Numbers
+    last_lines: Numbers
+    bounds: NDArray[np.int64]
+    parts: tuple[Part, ...]
+
+
+class Tally(NamedTuple):
+    """For each kind, how often it occurs, and the index of its first and its last occurrence."""
+
+    counts: Numbers
+    firsts: Numbers
+    lasts: Numbers
+
+
+def tally(kinds: Numbers) -> Tally:
+    """Without sorting, as there may be millions."""
+    counts, places = np.bincount(kinds), np.arange(len(kinds))
+    firsts, lasts = np.full_like(counts, len(kinds)), np.zeros_like(counts)
+    np.minimum.at(firsts, kinds, places)
+    np.maximum.at(lasts, kinds, places)
+    return Tally(counts, firsts, lasts)
+
+
 @per_document
 def line_kinds(document: Document) -> shapes.Kinds:
     """The kind of each line of a log."""
-    return shapes.kinds(blocks_of(document))
+    if isinstance(document, LongLog):
+        return shapes.kinds(_shapes(document))
+    return shapes.kinds([shapes.of(blocks_of(document))])
+
+
+def _shapes(log: LongLog) -> Iterator[shapes.Shapes]:
+    shaped = cache(shapes.shape_of)  # most lines recur in each piece, but for their numbers
+    for piece in cancellable(log.pieces):
+        if stored := log.cache.get_arrays(place := key("shapes", piece.key.hex())):
+            yield shapes.Shapes(stored["of_line"], *json.loads(stored["rest"].tobytes()))
+        else:
+            found = shapes.of(blocks(log.text[piece.start : piece.end]), shaped)
+            rest = json.dumps([found.examples, found.variable]).encode()
+            log.cache.put_arrays(place, {"of_line": found.of_line, "rest": rest})
+            yield found
+
+
+def has_word(document: Document, word: str) -> bool:
+    """Whether any line of a log has it, in any case and even within a longer one."""
+    if not line_kinds(document).may_have(word):
+        return False
+    return bool(len(Pattern(word).lines(blocks_of(document))))
 
 
 @per_document
 def _entries(document: Document) -> _Entries:
     text, kinds = document.text, line_kinds(document).of_line
-    offsets = np.concatenate([*(block.offsets() for block in blocks_of(document)), [len(text)]])
-    samples = [text[offsets[n] : offsets[n + 1]] for n in np.unique(kinds, return_index=True)[1]]
+    if isinstance(document, LongLog):
+        offsets = document.offsets
+    else:
+        offsets = np.append(line_starts(cancellable(blocks_of(document))), len(text))
+    samples = [text[offsets[n] : offsets[n + 1]] for n in tally(kinds).firsts]
     stamped = is_stamped(text)
     opens = np.array([not _IN_A_TRACE.match(x) and (not stamped or has_stamp(x)) for x in samples])
     inked = np.flatnonzero(np.array([not line.isspace() for line in samples])[kinds])
@@ -64,19 +123,9 @@ class Log(Document):
     """
 
     def __init__(self, whole: Document, values: Sequence[str] = ()) -> None:
-        entries, text = _entries(whole), whole.text
-        kinds = _told_apart(whole, values)
-        _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
-        lasts = np.zeros(kinds.max() + 1, np.intp)
-        lasts[kinds] = entries.first_lines[:-1]
-        order = np.argsort(firsts)
-        firsts, self._counts = firsts[order], counts[order]
-        self._last_lines = lasts[kinds[firsts]] + 1
-        self._spans = entries.offsets[entries.first_lines[np.column_stack([firsts, firsts + 1])]]
-        self._chunks = [[*_chunks(text, *span)] for span in self._spans.tolist()]
-        parts = (_part(text, own[0][0], own[-1][1]) for own in self._chunks if own[1:])
-        digest = key(whole.digest, firsts.tolist(), self._counts.tolist()).hex()
-        super().__init__(digest, Extracted(text, gaps=whole.gaps, parts=tuple(parts), form="log"))
+        self._folding = folding = _folding(whole, values)
+        extracted = Extracted(whole.text, gaps=whole.gaps, parts=folding.parts, form="log")
+        super().__init__(folding.digest, extracted)
         self._whole = whole
 
     @property
@@ -86,27 +135,61 @@ class Log(Document):
 
     def repeats_at(self, offset: int) -> Repeats | None:
         """Of the entry that holds a character."""
-        number = self._spans[:, 0].searchsorted(offset, "right") - 1
-        total = int(self._counts[number])
-        return Repeats(total, int(self._last_lines[number])) if total > 1 else None
+        number = self._folding.starts.searchsorted(offset, "right") - 1
+        total = int(self._folding.counts[number])
+        return Repeats(total, int(self._folding.last_lines[number])) if total > 1 else None
 
     def line_at(self, offset: int) -> int:
         """As the whole log has counted them."""
         return self._whole.line_at(offset)
 
     def _cut(self) -> NDArray[np.int64]:
-        return np.array([chunk for own in self._chunks for chunk in own], np.int64)
+        return self._folding.bounds
+
+
+@per_document
+def _foldings(_: Document) -> dict[tuple[str, ...], _Folding]:
+    return {}
+
+
+def _folding(document: Document, values: Sequence[str]) -> _Folding:
+    variable, known = line_kinds(document).variable, _foldings(document)
+    varying = tuple(
+        value
+        for value in values
+        if re.search(r"\d", value) or variable.intersection(re.findall(r"[^\W_]+", value.lower()))
+    )
+    if not (folding := known.get(varying)):
+        if len(known) >= _RECENT:
+            known.clear()
+        folding = known[varying] = _folded(document, _told_apart(document, varying))
+    return folding
+
+
+def _folded(document: Document, kinds: Numbers) -> _Folding:
+    entries, text, each = _entries(document), document.text, tally(kinds)
+    order = np.argsort(each.firsts)[: np.count_nonzero(each.counts)]
+    counts, firsts, lasts = (column[order] for column in each)
+    spans = entries.offsets[entries.first_lines[np.column_stack([firsts, firsts + 1])]]
+    chunks = [[*_chunks(text, *span)] for span in cancellable(spans.tolist())]
+    return _Folding(
+        key(document.digest, firsts.tolist(), counts.tolist()).hex(),
+        spans[:, 0],
+        counts,
+        entries.first_lines[lasts] + 1,
+        np.array([chunk for own in chunks for chunk in own], np.int64),
+        tuple(_part(text, own[0][0], own[-1][1]) for own in chunks if own[1:]),
+    )
 
 
 def _told_apart(document: Document, values: Sequence[str]) -> Numbers:
     """Each entry's kind, where those that have different ones of the values differ."""
-    entries, variable = _entries(document), line_kinds(document).variable
-    kinds = entries.kinds
+    entries = _entries(document)
+    kinds = entries.kinds.copy() if values else entries.kinds
     for value in values:
-        if re.search(r"\d", value) or variable.intersection(re.findall(r"[^\W_]+", value.lower())):
-            lines = Pattern.of_value(value).lines(blocks_of(document))
-            kinds = 2 * np.unique(kinds, return_inverse=True)[1]
-            kinds[entries.first_lines.searchsorted(lines, "right") - 1] |= 1
+        lines = Pattern.of_value(value).lines(blocks_of(document))
+        own = entries.first_lines.searchsorted(lines, "right") - 1
+        kinds[own] = kinds.max() + 1 + np.unique(kinds[own], return_inverse=True)[1]
     return kinds
 
 

@@ -3,13 +3,14 @@
 import re
 import time
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import re2
 
+from periscope.cancelling import cancellable
 from periscope.documents.document import Document
 from periscope.documents.lines import Block, Numbers
 from periscope.documents.scanner import Scanner
@@ -52,13 +53,9 @@ class Pattern:
             before, after = r"(?:^|[^\d.,:/-]|\D[.,:/-])", r"(?:$|[^\d.,:/-]|[.,:/-](?:$|\D))"
         return cls(before + re2.escape(value) + after, regex=True)
 
-    def lines(self, blocks: Sequence[Block], check: Callable[[], None] = lambda: None) -> Numbers:
-        """Those that match, counted from 0. `check` is called often, and may raise to cancel."""
-        found = [np.empty(0, np.intp)]
-        for block in blocks:
-            check()
-            found.append(self._lines(block))
-        return np.concatenate(found)
+    def lines(self, blocks: Sequence[Block]) -> Numbers:
+        """Those that match, counted from 0."""
+        return np.concatenate([np.empty(0, np.intp), *map(self._lines, cancellable(blocks))])
 
     def typeset(self, document: Document) -> list[tuple[int, int]]:
         """Where plain text occurs with any spacing, line breaks and style of quotation marks."""

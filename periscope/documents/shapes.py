@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import re2
 from numpy.typing import NDArray
 
+from periscope.cancelling import cancellable, checkpoint
 from periscope.documents import severity
 from periscope.documents.lines import Block, Numbers
 
@@ -53,6 +55,16 @@ _PAST_TENSE = re.compile(r"[a-z]{3}ed\b")
 Shape = tuple[str, ...]
 
 
+class Shapes(NamedTuple):
+    """What a run of lines tells by itself. A shape is a line's words, with a 0 for each value."""
+
+    of_line: NDArray[np.unsignedinteger]
+    examples: list[str]
+    """For each shape, its first line without numbers and then its words, a line for each."""
+    variable: list[str]
+    """The words that only some lines of a shape have."""
+
+
 @dataclass(frozen=True)
 class Kinds:
     """Kinds are numbered in the order in which they first occur."""
@@ -60,26 +72,67 @@ class Kinds:
     of_line: Numbers
     variable: frozenset[str]
     """The words, in lower case, that only some lines of a kind have."""
+    letters: str
+    """All the words of all the lines, in lower case, but for the letters in numbers."""
+
+    def may_have(self, word: str) -> bool:
+        """False only if no line has it, in any case and even within a longer one."""
+        is_plain = word.isascii() and word.isalpha()
+        return not is_plain or word.lower().strip("abcdef") in self.letters
 
 
-def kinds(blocks: Iterable[Block]) -> Kinds:
-    """Of every line. Only the lines that differ once their numbers are gone are looked into."""
+def shape_of(line: str) -> Shape:
+    """Of a line without its numbers."""
+    line = _NAMED.sub(r"\g<1>0", line.replace("\xa0", " "))
+    return tuple(_TOKEN.findall(_VALUES.sub("0", _VALUE.sub("0", line))))
+
+
+def of(blocks: Iterable[Block], shaped: Callable[[str], Shape] = shape_of) -> Shapes:
+    """Only the lines that differ once their numbers are gone are looked into."""
     numbers: dict[bytes, int] = defaultdict(count().__next__)
     of_line = [
         np.fromiter(map(numbers.__getitem__, _without_numbers(block.data)), np.intp)
-        for block in blocks
+        for block in cancellable(blocks)
     ]
     lines = [line.decode() for line in numbers]
-    by_shape = defaultdict(list)
-    for number, line in enumerate(lines):
-        by_shape[_shape(line)].append(number)
-    groups = sorted(sorted(n for shape in own for n in by_shape[shape]) for own in _alike(by_shape))
-    kind, variable = np.empty(len(lines), np.intp), set[str]()
-    for number, group in enumerate(groups):
-        kind[group] = number
+    by_shape = _grouped(map(shaped, cancellable(lines)))
+    number, variable = _numbered(by_shape.values(), lines)
+    examples = ["\n".join((lines[own[0]], *words)) for words, own in by_shape.items()]
+    compact = number.astype(np.min_scalar_type(len(examples)))
+    return Shapes(compact[np.concatenate([np.empty(0, np.intp), *of_line])], examples, [*variable])
+
+
+def kinds(runs: Iterable[Shapes]) -> Kinds:
+    """Of every line of a log, from the shapes of its runs of lines."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    own = [(run, [*map(numbers.__getitem__, run.examples)]) for run in runs]
+    examples = [example.split("\n") for example in numbers]
+    lines = [example[0] for example in examples]
+    by_shape = _grouped(tuple(example[1:]) for example in examples)
+    groups = (sorted(n for each in alike for n in by_shape[each]) for alike in _alike(by_shape))
+    kind, variable = _numbered(sorted(groups), lines)
+    variable.update(*(run.variable for run, _ in own))
+    of_line = np.concatenate([kind[numbered][run.of_line] for run, numbered in own])
+    letters = "\n".join((*lines, *variable)).lower()
+    return Kinds(of_line, frozenset(map(str.lower, variable)), letters)
+
+
+def _grouped(shapes: Iterable[Shape]) -> dict[Shape, list[int]]:
+    """Where each occurs."""
+    places = defaultdict(list)
+    for number, shape in enumerate(shapes):
+        places[shape].append(number)
+    return places
+
+
+def _numbered(groups: Iterable[list[int]], lines: Sequence[str]) -> tuple[Numbers, set[str]]:
+    """Each line's group, and the words that only some lines of a group have."""
+    of_line, variable = np.empty(len(lines), np.intp), set[str]()
+    for number, group in enumerate(cancellable(groups)):
+        of_line[group] = number
         first = set(_WORD.findall(lines[group[0]]))
         variable.update(*(first.symmetric_difference(_WORD.findall(lines[n])) for n in group[1:]))
-    return Kinds(kind[np.concatenate(of_line)], frozenset(map(str.lower, variable)))
+    return of_line, variable
 
 
 def _without_numbers(data: bytes) -> list[bytes]:
@@ -110,11 +163,6 @@ def _within(raw: NDArray[np.uint8], first: str, last: str) -> NDArray[np.bool_]:
     return (raw >= ord(first)) & (raw <= ord(last))
 
 
-def _shape(line: str) -> Shape:
-    line = _NAMED.sub(r"\g<1>0", line.replace("\xa0", " "))
-    return tuple(_TOKEN.findall(_VALUES.sub("0", _VALUE.sub("0", line))))
-
-
 def _alike(shapes: Iterable[Shape]) -> Iterator[list[Shape]]:
     """Groups of shapes that differ only in places where many words occur."""
     by_length = defaultdict(list)
@@ -124,6 +172,7 @@ def _alike(shapes: Iterable[Shape]) -> Iterator[list[Shape]]:
     while waiting:
         groups = [group := waiting.pop()]
         for place in range(len(group[0]) if group[1:] else 0):
+            checkpoint()
             groups = [part for each in groups for part in _divided(each, place)]
         # A place that had many words in a whole group may have few in a part of it.
         if groups[1:]:

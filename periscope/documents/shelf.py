@@ -9,10 +9,11 @@ from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import BinaryIO
 from weakref import WeakValueDictionary
 
 from periscope.cache import Cache
-from periscope.documents import credentials, exclusions
+from periscope.documents import credentials, exclusions, long_logs
 from periscope.documents.access import refusal
 from periscope.documents.conversion import Conversion, Progress, check_start
 from periscope.documents.document import Document
@@ -115,6 +116,11 @@ class Shelf:
             signature = Signature.of(os.fstat(stream.fileno()))
             check_size(signature.size, self._settings)
             check_start(stream, signature.size, name)
+            if long_logs.is_long(signature.size):
+                with self._turn((file.path, ""), conversion):  # so that it is in memory once
+                    if long := self._long_log(file, stream, signature, started, used):
+                        return long
+            stream.seek(0)
             data = stream.read(signature.size)
         key = (hashlib.sha256(data).hexdigest(), format_of(name) + language_suffix(name))
         if not file.named and is_icon(data, file.name):
@@ -128,10 +134,27 @@ class Shelf:
                 except UnreadableError as error:
                     outcome = _unread(error)
                 self._keep(key, outcome, used)
+        self._remember(file, signature, key, started)
+        return outcome
+
+    def _long_log(
+        self, file: File, stream: BinaryIO, signature: Signature, started: int, used: set[_Key]
+    ) -> Document | _Unread | None:
+        seen, key = self._keys.get(file.path, (None, None))
+        if key and seen == signature and (known := self._recall(key, used)):
+            return known  # another call has just read it
+        name = file.path.rpartition(os.sep)[2]
+        if long := long_logs.read(stream, signature.size, name, self._cache):
+            with self._lock:
+                long = self._documents.setdefault(long.digest, long)
+            self._keep(key := (long.digest, ""), long, used)
+            self._remember(file, signature, key, started)
+        return long
+
+    def _remember(self, file: File, signature: Signature, key: _Key, started: int) -> None:
         if max(signature.mtime_ns, signature.ctime_ns) < started - RACY_NS:
             with self._lock:
                 self._keys[file.path] = (signature, key)
-        return outcome
 
     @contextmanager
     def _turn(self, key: _Key, conversion: Conversion) -> Iterator[None]:

@@ -69,8 +69,10 @@ def unproven(state: State) -> str:
 @per_document
 def _is_plain_prose(document: Document) -> bool:
     """Whether it is nearly all everyday words, and not mostly lines that open with a speaker."""
+    if document.form != "prose":
+        return False
     text, words = document.text, _PLAIN_WORD.findall(document.text)
     plain = len(words) >= _PLAIN_SHARE * len(text.split())
     short = sum(map(len, words)) <= _PLAIN_LENGTH * len(words)
     labelled = 2 * sum(map(len, SPOKEN.findall(text))) > len(text)
-    return plain and short and not labelled and document.form == "prose"
+    return plain and short and not labelled

@@ -8,8 +8,7 @@ import regex
 from numpy.typing import NDArray
 
 from periscope.documents.corpus import Corpus
-from periscope.documents.lines import blocks_of
-from periscope.documents.matching import Pattern
+from periscope.documents.logs import has_word
 from periscope.search import asking, index, language, terms
 from periscope.search.index import Places
 from periscope.search.names import Names, names_of
@@ -179,7 +178,7 @@ class Mentions:
     def _is_folded_away(self, word: str) -> bool:
         """Whether a log has it in an entry that another stands for."""
         logs = (x.document.whole for x in self.corpus.sources if x.document is not x.document.whole)
-        return any(len(Pattern(word).lines(blocks_of(log))) for log in logs)
+        return any(has_word(log, word) for log in logs)
 
     def _telling(self, own: list[Term]) -> list[Term]:
         return [term for term in own if term.stem and term in self.places and term not in _FRAME]

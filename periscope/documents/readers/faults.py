@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from periscope.cancelling import checkpoint
 from periscope.errors import UnreadableError
 
 ENCRYPTED = "encrypted; save a copy without the password"
@@ -18,4 +19,5 @@ def parsing() -> Iterator[None]:
     except UnreadableError, MemoryError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # no parser lists its errors, and a Rust panic is no Exception
+        checkpoint()  # or a cancelled call would leave the file marked as corrupt
         raise UnreadableError(f"corrupt or truncated ({type(error).__name__})") from error

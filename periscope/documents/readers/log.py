@@ -54,6 +54,6 @@ def _repeats(sample: str) -> bool:
 
     if sample.count("\n") < _LONG and len(sample) < _SAMPLE:
         return False
-    kinds = shapes.kinds(lines.blocks(sample)).of_line.tolist()
+    kinds = shapes.kinds([shapes.of(lines.blocks(sample))]).of_line.tolist()
     lengths = dict(zip(kinds, map(len, sample.split("\n")), strict=False))
     return 2 * sum(lengths.values()) < len(sample) - len(kinds)
