@@ -168,7 +168,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         loaded = await self._load(paths, watch)
         watch.report("searching")
         search = partial(matches.find, loaded.sources, loaded.skipped, compiled)
-        return await anyio.to_thread.run_sync(search, abandon_on_cancel=True)
+        return loaded.noted(await anyio.to_thread.run_sync(search, abandon_on_cancel=True))
 
     async def read_passage(
         self,
@@ -190,7 +190,10 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         if len(loaded.listing.files) > 1:
             raise InputError(f"{paths[0]} stands for several files. Give the path of one.")
         place = (start_line, end_line), page, (start_char, end_char)
-        return await anyio.to_thread.run_sync(excerpt, loaded.sources[0], *place, max_tokens)
+        source = loaded.sources[0]
+        read = await anyio.to_thread.run_sync(excerpt, source, *place, max_tokens)
+        is_at_end = read.passage and read.passage.end_char + 1 >= len(source.document.text)
+        return loaded.noted(read) if is_at_end else read
 
     async def run[J: Judged](
         self,
@@ -223,7 +226,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
             result = await answer(call)
         if call.profile.embeds and not paper:
             self._idle.want(corpus, call.scouting)
-        return result
+        return loaded.noted(result)
 
     async def _load(self, given: Inputs, watch: Watch) -> loading.Loaded:
         paths, texts = checks.inputs(given)

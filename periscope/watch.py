@@ -27,7 +27,7 @@ class Watch:
     """For how many seconds a model has been waited for."""
     best: Callable[[], Result | None] = lambda: None
     outdated: Callable[[], Awaitable[bool]] = _never
-    """Whether the files have changed since the call read them."""
+    """Whether the files have changed since the call read them. A log may grow meanwhile."""
 
     def report(self, stage: str) -> None:
         """Say what the call is doing now."""

@@ -100,7 +100,7 @@ def _reader(start: bytes, name: str) -> str:
     """The file's reader, if it may be a log; or else "". In UTF-16, line feeds have a NUL."""
     reader = readers.reader_for(start, name)
     is_plain = not compressed.is_compressed(start) and b"\0" not in start
-    return reader if is_plain and reader in ("log", "text", "json") else ""
+    return reader if is_plain and reader in readers.MAY_BE_LOGS else ""
 
 
 def _pieces(stream: BinaryIO, size: int) -> Iterator[bytes]:

@@ -45,6 +45,7 @@ _WRAPPING = re.compile(r"(?:\.\d{1,20})?(?:\.(?:gz|bz2|xz))?$")  # as in "app.lo
 
 PLAIN = frozenset({"text", "log", "csv", "markdown", "code", "xml", "json"})
 """Readers that keep the file's own line numbers."""
+MAY_BE_LOGS = frozenset({"log", "text", "json", UNKNOWN})
 CONVERTED = frozenset(_SUFFIXES) - PLAIN
 ZIPPED = frozenset({"word", "opendocument", "epub", "office", "slides", "sheets"})
 _OLE = b"\xd0\xcf\x11\xe0"
