@@ -4,13 +4,16 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import replace
 from functools import partial
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self
 
 from periscope.cache import Cache, key
 from periscope.documents import credentials, exclusions, readers
 from periscope.documents.assembly import Assembly
 from periscope.documents.blocks import Attachment, Block, Gap, Paragraph, Picture
+from periscope.documents.document import Document
 from periscope.documents.exclusions import LeftOutError
 from periscope.documents.extracted import Extracted, pack, unpack
 from periscope.documents.limits import MB, check_expanded, check_nesting
@@ -18,58 +21,97 @@ from periscope.documents.readers import code, compressed, text
 from periscope.documents.readers.code.definitions import Definition
 from periscope.documents.readers.text import NotTextError
 from periscope.documents.recognition import Recognition
-from periscope.documents.tidying import is_blank, label
-from periscope.documents.worker import Worker
+from periscope.documents.tidying import clean, is_blank, label
+from periscope.documents.upcoming import Upcoming
+from periscope.documents.worker import POLL_SECONDS, Worker
+from periscope.documents.workers import Workers
 from periscope.errors import UnreadableError
 from periscope.settings import Settings
+from periscope.version import LEARNING
 
 Progress = Callable[[str, float | None], None]
 """Takes what is being done and the seconds that are left, if known. It may raise to cancel."""
+Identity = tuple[str, str]
+"""A hash of a file's bytes, and the format and language that they are read as."""
 
 _LARGE = 16 * MB  # a file that is worth a look at its start before all of it is in memory
 _START = 1 << 16
+_SYNTAX = "code.syntax"
 # Gaps that may close.
 _PASSING = re.compile("raise PERISCOPE_|crashed its converter|OCR failed|needs firecrawl-anydoc")
 _TOO_LONG = "not read by OCR in so long a file"
 _SHORT = 50_000  # characters, about 15 pages: a figure's OCR takes as long as reading 200 pages
 
 
-class Conversion:
-    """Converts the files of one call, one after the other. Use it in `with`."""
+def identity(data: bytes, name: str) -> Identity:
+    """Files with the same one have the same text."""
+    return hashlib.sha256(data).hexdigest(), readers.format_of(name) + readers.language_suffix(name)
 
-    def __init__(self, cache: Cache, settings: Settings, progress: Progress) -> None:
+
+class Conversion:
+    """Converts the files of one call, one after the other. Use it in `with`.
+
+    While it waits for one, other workers start on those that are `upcoming`.
+    """
+
+    def __init__(
+        self, cache: Cache, settings: Settings, progress: Progress, upcoming: Upcoming
+    ) -> None:
         self._cache = cache
         self._settings = settings
         self._progress = progress
         self.status: tuple[str, float | None] = ("", None)
-        self._worker = Worker(settings, lambda: progress(*self.status))
-        self._ocr = Recognition(self._worker, cache, settings, self.report)
+        self._upcoming = upcoming
+        self._workers = Workers(settings)
+        self._begun: dict[object, Future[list[Any]]] = {}
+        self._ocr_worker = Worker(settings, lambda: progress(*self.status))
+        self._ocr = Recognition(self._ocr_worker, cache, settings, self.report)
+        self._unparsed = 0
         self._expanded = 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._worker.close()
+        self._workers.close()
+        self._ocr_worker.close()
 
     def report(self, stage: str, seconds_left: float | None = None) -> None:
         """Say what is being done."""
         self.status = stage, seconds_left
         self._progress(stage, seconds_left)
 
-    def convert(self, data: bytes, name: str, identity: Sequence[str]) -> Extracted:
-        """The text of a file. `identity` is a hash of its bytes, and its format."""
+    def convert(self, data: bytes, name: str, identity: Identity) -> Document:
+        """The document in a file."""
         self._expanded = 0
         data = self._unwrapped(data, name)
         if readers.reader_for(data, name) in readers.PLAIN:
-            return self._text(data, name, 0)
-        place = key("converted", readers.VERSION, self._ocr.lack, *identity)
-        if stored := self._cache.get(place):
-            return unpack(stored)
+            return self._plain(data, name, identity)
+        if stored := self._cache.get(place := self._converted(identity)):
+            return Document.of(unpack(stored), self._cache)
         extracted = self._text(data, name, 0)
         if not any(map(_PASSING.search, extracted.gaps)):
             self._cache.put(place, pack(extracted))
-        return extracted
+        return Document.of(extracted, self._cache)
+
+    def _converted(self, identity: Identity) -> bytes:
+        return key("converted", readers.VERSION, self._ocr.lack, *identity)
+
+    def _plain(self, data: bytes, name: str, identity: Identity) -> Document:
+        """The text is in the file, so only its digest and its structure are stored."""
+        is_code = readers.format_of(name) == "code"
+        place = key("structure", LEARNING, is_code and code.installed(), *identity)
+        if stored := self._cache.get(place):
+            digest, _, structure = stored.partition(b" ")
+            extracted = replace(unpack(structure), text=_as_utf8(data))
+            return Document(digest.decode(), extracted, self._cache)
+        unparsed, extracted = self._unparsed, self._text(data, name, 0)
+        document = Document.of(extracted, self._cache)
+        is_lasting = unparsed == self._unparsed  # a parse that failed is tried again
+        if is_lasting and extracted.form != "log" and extracted.text == _as_utf8(data):
+            structure = pack(replace(extracted, text=""))
+            self._cache.put(place, b"%s %s" % (document.digest.encode(), structure))
+        return document
 
     def _unwrapped(self, data: bytes, name: str) -> bytes:
         if not compressed.is_compressed(data):
@@ -80,7 +122,9 @@ class Conversion:
         reader = readers.reader_for(data, name)
         if reader in readers.PLAIN:
             try:
-                extracted = readers.read_plain("text" if reader == "code" else reader, data)
+                extracted = (
+                    text.read(data) if reader == "code" else readers.read_plain(reader, data)
+                )
             except NotTextError as error:
                 raise _not_text(name, error) from error
             if reader == "code":
@@ -88,8 +132,7 @@ class Conversion:
         else:
             if reader in readers.ZIPPED:
                 compressed.check_zip(data, self._settings)
-            seconds = self._settings.convert_seconds * (1 + len(data) / MB)
-            blocks = self._worker.read(reader, data, seconds=seconds)
+            blocks = self._read(reader, data)
             extracted = self._assembled(blocks, data, name, depth)
         if is_blank(extracted.text):
             if extracted.gaps:
@@ -100,13 +143,44 @@ class Conversion:
         return extracted
 
     def _parse(self, source: bytes, language: int) -> list[Definition]:
-        place = key("definitions", readers.VERSION, language, hashlib.sha256(source).hexdigest())
+        place = _definitions(source, language)
         if stored := self._cache.get(place):
             return [*map(Definition._make, json.loads(stored))]
-        seconds = self._settings.convert_seconds
-        found = self._worker.read("code.syntax", source, language, seconds=seconds)
+        try:
+            found = self._read(_SYNTAX, source, language)
+        except UnreadableError:
+            self._unparsed += 1
+            raise
         self._cache.put(place, json.dumps(found).encode())
         return found
+
+    def _read(self, reader: str, data: bytes, *more: int) -> list[Any]:
+        """What a worker makes of some bytes."""
+        job = self._begin(reader, data, *more)
+        for ahead in self._upcoming.unseen():
+            self._foresee(*ahead)
+        answer = self._begun.pop(job)
+        while wait([answer], POLL_SECONDS).not_done:
+            self._progress(*self.status)
+        return answer.result()
+
+    def _begin(self, reader: str, data: bytes, *more: int) -> object:
+        if (job := (reader, hashlib.sha256(data).digest(), *more)) not in self._begun:
+            turns = 1 if reader == _SYNTAX else 1 + len(data) / MB
+            seconds = self._settings.convert_seconds * turns
+            self._begun[job] = self._workers.begin(reader, data, *more, seconds=seconds)
+        return job
+
+    def _foresee(self, data: bytes, name: str) -> None:
+        """Begin what a file is likely to need of a worker."""
+        reader = "" if compressed.is_compressed(data) else readers.reader_for(data, name)
+        if reader == "pdf" and not self._cache.get(self._converted(identity(data, name))):
+            self._begin(reader, data)
+        elif reader == "code":
+            text = _as_utf8(data)
+            language, source = code.grammar(text, readers.language_suffix(name)), text.encode()
+            if language is not None and not self._cache.get(_definitions(source, language)):
+                self._begin(_SYNTAX, source, language)
 
     def _assembled(self, blocks: Sequence[Block], data: bytes, name: str, depth: int) -> Extracted:
         assembly = Assembly()
@@ -143,6 +217,14 @@ class Conversion:
         except UnreadableError as error:
             if str(error) not in (exclusions.EMPTY, exclusions.NO_TEXT):
                 assembly.add(Gap(f"attachment {name}: {error}"))
+
+
+def _as_utf8(data: bytes) -> str:
+    return clean(data.decode(errors="replace"))
+
+
+def _definitions(source: bytes, language: int) -> bytes:
+    return key("definitions", readers.VERSION, language, hashlib.sha256(source).hexdigest())
 
 
 def check_start(stream: BinaryIO, size: int, name: str) -> None:

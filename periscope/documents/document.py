@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from periscope.cache import Cache, key
 from periscope.documents.chunking import code_cuts, cuts
 from periscope.documents.clauses import with_clauses
-from periscope.documents.extracted import Extracted, Section
+from periscope.documents.extracted import Extracted, Section, digest
 from periscope.documents.outline import Outline
 from periscope.version import LEARNING
 
-WORTH_STORING = 4000  # characters: what is learnt of fewer is as quickly learnt again
+_WORTH_STORING = 4000  # characters: what is learnt of fewer is as quickly learnt again
 _INK = re.compile(r"\S")
 _STEP = 1 << 12  # characters between the places up to which lines are counted beforehand
 
@@ -46,6 +46,11 @@ class Document:
         self._cutting = threading.Lock()
         self._bounds: NDArray[np.int64] | None = None
 
+    @staticmethod
+    def of(extracted: Extracted, cache: Cache | None = None) -> Document:
+        """With the digest of what it holds."""
+        return Document(digest(extracted), extracted, cache)
+
     @cached_property
     def outline(self) -> Outline:
         """Its parts, with the numbered clauses of prose."""
@@ -54,7 +59,7 @@ class Document:
 
     def stored(self, name: str, compute: Callable[[], NDArray[np.int64]]) -> NDArray[np.int64]:
         """Numbers that depend on nothing but this document, from the cache if they are there."""
-        if not self.cache or len(self.text) < WORTH_STORING:
+        if not self.cache or len(self.text) < _WORTH_STORING:
             return compute()
         place = key(name, LEARNING, self.digest)
         if not (arrays := self.cache.get_arrays(place)):

@@ -1,11 +1,13 @@
 """What a reader makes of a file: one structure, whatever the format."""
 
+import hashlib
 import json
 import zlib
 from dataclasses import astuple, dataclass
 from typing import Literal, NamedTuple
 
 Form = Literal["prose", "code", "log", "json"]
+_PIECE = 1 << 20  # characters hashed at a time, to spare a copy of the whole text
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,16 @@ class Extracted:
     """In order of `start`, and of two that start together the outer first. A row is a line."""
     form: Form = "prose"
     """What its records are: sentences, definitions, entries of a log, or JSON values."""
+
+
+def digest(extracted: Extracted) -> str:
+    """A hash of the text and its structure."""
+    sections = [[*vars(section).values()] for section in extracted.sections]
+    structure = sections, extracted.gaps, extracted.parts, extracted.form
+    hashed = hashlib.sha256(json.dumps(structure).encode())
+    for start in range(0, len(extracted.text), _PIECE):
+        hashed.update(extracted.text[start : start + _PIECE].encode())
+    return hashed.hexdigest()
 
 
 def pack(extracted: Extracted) -> bytes:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from periscope.documents.extracted import Part
 
@@ -11,14 +12,21 @@ class Outline:
 
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = parts
-        self._starts = [part.start for part in parts]
-        self._outer: list[int] = []
-        still_open: list[int] = []
-        for number, part in enumerate(parts):
-            while still_open and parts[still_open[-1]].end <= part.start:
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [part.start for part in self.parts]
+
+    @cached_property
+    def _outer(self) -> list[int]:
+        """For each part, the number of the one around it, or -1."""
+        outer, still_open = [], list[int]()
+        for number, part in enumerate(self.parts):
+            while still_open and self.parts[still_open[-1]].end <= part.start:
                 still_open.pop()
-            self._outer.append(still_open[-1] if still_open else -1)
+            outer.append(still_open[-1] if still_open else -1)
             still_open.append(number)
+        return outer
 
     def around(self, offset: int) -> Iterator[Part]:
         """The parts that hold the character at `offset`, innermost first."""

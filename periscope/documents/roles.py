@@ -9,7 +9,7 @@ from periscope.documents.document import Document
 _REMEMBERED = 100_000  # paths
 _HEADER = 1000  # characters in which a generator leaves its mark
 _GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated (?:by|file|code|from)\b)")
-_TEST_MODULE = re.compile(r"\bmod tests?\b")
+_TEST_MODULE = re.compile(r"mod(?<!\wmod) tests?\b")  # with a literal first, to be quick
 _ROLES = {
     # role: the names of its folders, the marks in its files' names, the words that ask for it
     "test": (

@@ -1,7 +1,5 @@
 """Listed files become documents, which are kept between calls."""
 
-import hashlib
-import json
 import os
 import threading
 import time
@@ -15,18 +13,19 @@ from weakref import WeakValueDictionary
 from periscope.cache import Cache
 from periscope.documents import credentials, exclusions, long_logs
 from periscope.documents.access import refusal
-from periscope.documents.conversion import Conversion, Progress, check_start
+from periscope.documents.conversion import Conversion, Progress, check_start, identity
 from periscope.documents.document import Document
 from periscope.documents.exclusions import LeftOutError
 from periscope.documents.extracted import Extracted
 from periscope.documents.limits import MB, check_size
 from periscope.documents.listing import Listing
 from periscope.documents.opening import Signature, explain, open_regular
-from periscope.documents.readers import format_of, is_icon, language_suffix, log
+from periscope.documents.readers import is_icon, log
 from periscope.documents.readers.faults import TOO_LARGE
 from periscope.documents.sources import Skipped, Source, Text
 from periscope.documents.spelling import printable
 from periscope.documents.tidying import clean, is_blank
+from periscope.documents.upcoming import Upcoming
 from periscope.documents.walk import File
 from periscope.documents.worker import CrashError
 from periscope.errors import InputError, UnreadableError
@@ -37,7 +36,6 @@ CAPACITY = 400 * MB
 # signature, so it is hashed again next time. FAT's clock, the coarsest, ticks every 2 s.
 RACY_NS = 2_100_000_000
 _OVERHEAD = 1000  # bytes counted for each entry, so that entries without text are bounded too
-_PIECE = 1 << 20  # characters hashed at a time, to spare a copy of the whole text
 _NAMED_IN_ERROR = 5
 _WAIT_SECONDS = 0.05
 
@@ -73,11 +71,12 @@ class Shelf:
         """Read files and texts. `progress` is called for each file, and while one takes long."""
         used: set[_Key] = set()
         outcomes: list[tuple[str, str, Document | _Unread]] = []
-        size = 0
+        size, upcoming = 0, Upcoming(file for file in listing.files if not self._known(file))
         try:
-            with Conversion(self._cache, self._settings, progress) as conversion:
+            with Conversion(self._cache, self._settings, progress, upcoming) as conversion:
                 for number, file in enumerate(listing.files, 1):
                     conversion.report(f"opening files ({number:,} of {len(listing.files):,})")
+                    upcoming.reach(file)
                     outcome = self._file(file, used, conversion)
                     outcomes.append((printable(file.path), file.name, outcome))
                     size += len(outcome.text) if isinstance(outcome, Document) else 0
@@ -90,10 +89,13 @@ class Shelf:
             self._trim(used)
         return _gather(outcomes, listing.skipped)
 
-    def _file(self, file: File, used: set[_Key], conversion: Conversion) -> Document | _Unread:
+    def _known(self, file: File) -> _Key | None:
+        """Its key, if it has not changed since it was read."""
         signature, key = self._keys.get(file.path, (None, None))
-        is_known = signature == file.signature and not (file.named and key == _ICON)
-        outcome = self._recall(key, used) if key and is_known else None
+        return key if signature == file.signature and not (file.named and key == _ICON) else None
+
+    def _file(self, file: File, used: set[_Key], conversion: Conversion) -> Document | _Unread:
+        outcome = self._recall(key, used) if (key := self._known(file)) else None
         try:
             outcome = outcome or self._read(file, used, conversion)
         except OSError as error:
@@ -122,13 +124,13 @@ class Shelf:
                         return long
             stream.seek(0)
             data = stream.read(signature.size)
-        key = (hashlib.sha256(data).hexdigest(), format_of(name) + language_suffix(name))
+        key = identity(data, name)
         if not file.named and is_icon(data, file.name):
             self._keep(key := _ICON, _Unread(exclusions.ICON, unreadable=False), used)
         with self._turn(key, conversion):
             if (outcome := self._recall(key, used)) is None:
                 try:
-                    outcome = self._document(conversion.convert(data, name, key))
+                    outcome = self._only(conversion.convert(data, name, key))
                 except CrashError:
                     raise
                 except UnreadableError as error:
@@ -171,14 +173,13 @@ class Shelf:
         text = clean(given.text)
         if is_blank(text):
             return _Unread(exclusions.EMPTY, unreadable=False)
-        document = self._document(log.recognised(Extracted(text)))
+        document = self._only(Document.of(log.recognised(Extracted(text)), self._cache))
         self._keep((document.digest, ""), document, used)
         return document
 
-    def _document(self, extracted: Extracted) -> Document:
-        digest = _digest(extracted)
+    def _only(self, document: Document) -> Document:
         with self._lock:
-            return self._documents.setdefault(digest, Document(digest, extracted, self._cache))
+            return self._documents.setdefault(document.digest, document)
 
     def _recall(self, key: _Key, used: set[_Key]) -> Document | _Unread | None:
         with self._lock:
@@ -212,15 +213,6 @@ def _unread(error: UnreadableError) -> _Unread:
 
 def _weight(outcome: Document | _Unread) -> int:
     return _OVERHEAD + (len(outcome.text) if isinstance(outcome, Document) else 0)
-
-
-def _digest(extracted: Extracted) -> str:
-    sections = [[*vars(section).values()] for section in extracted.sections]
-    structure = sections, extracted.gaps, extracted.parts, extracted.form
-    digest = hashlib.sha256(json.dumps(structure).encode())
-    for start in range(0, len(extracted.text), _PIECE):
-        digest.update(extracted.text[start : start + _PIECE].encode())
-    return digest.hexdigest()
 
 
 def _gather(

@@ -96,12 +96,12 @@ def _stored(
 
 
 def _uncovered(found: dict[_Entry, Volume], sizes: Numbers) -> list[int]:
-    """The documents to learn. So that volumes stay few, those that are as small are given up."""
+    """The documents to learn. So that volumes stay few, those up to twice as large join them."""
     is_left = np.ones(len(sizes), bool)
     for volume in found.values():
         is_left[volume.sources[volume.sources >= 0]] = False
     for entry in sorted(found):
-        if entry.chunks <= min(int(sizes[is_left].sum()), _MOST // 2):
+        if entry.chunks <= min(2 * int(sizes[is_left].sum()), _MOST // 2):
             sources = found.pop(entry).sources
             is_left[sources[sources >= 0]] = True
     return [*map(int, np.flatnonzero(is_left))]

@@ -22,7 +22,7 @@ from periscope.documents.readers.faults import TOO_LARGE, parsing
 from periscope.errors import UnreadableError
 from periscope.settings import Settings
 
-_POLL_SECONDS = 0.03  # in which a converter takes some tens of megabytes at most
+POLL_SECONDS = 0.03  # in which a converter takes some tens of megabytes at most
 _GRACE_SECONDS = 5
 
 
@@ -67,7 +67,7 @@ class Worker:
         self, answer: Future[list[Block] | str], pid: int, seconds: float
     ) -> list[Block] | str:
         deadline, most = time.monotonic() + seconds, self._settings.convert_mb
-        while wait([answer], _POLL_SECONDS).not_done:
+        while wait([answer], POLL_SECONDS).not_done:
             self._tick()
             if time.monotonic() > deadline:
                 raise UnreadableError(

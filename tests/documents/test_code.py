@@ -33,7 +33,7 @@ def functions(sizes):
 def without_grammars(monkeypatch):
     for grammar in ("dart", "kotlin", "powershell", "scala", "swift"):
         monkeypatch.setitem(sys.modules, f"tree_sitter_{grammar}", None)
-    monkeypatch.setattr(reader, "_is_installed", reader._is_installed.__wrapped__)
+    monkeypatch.setattr(reader, "installed", reader.installed.__wrapped__)
 
 
 def assert_add_is_whole(document):

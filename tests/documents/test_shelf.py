@@ -1,21 +1,28 @@
 import gc
 import os
+import random
 import subprocess
 import sys
+import threading
 import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from periscope.documents import readers
+from periscope.documents import conversion, document, readers
 from periscope.documents import shelf as module
 from periscope.documents.conversion import Conversion
+from periscope.documents.corpus import tokens
+from periscope.documents.document import Document
 from periscope.documents.listing import Listing
 from periscope.documents.opening import Signature
+from periscope.documents.readers import code
 from periscope.documents.shelf import Shelf
 from periscope.documents.sources import Text
-from periscope.documents.worker import Worker
+from periscope.documents.worker import CrashError, Worker
 from periscope.errors import InputError
 from periscope.settings import Settings
 from tests.documents.samples import write_pdf, write_tree
@@ -87,8 +94,88 @@ def test_converted_text_outlives_a_restart_but_not_a_new_reader(root, read, monk
 
 
 def test_plain_text_is_not_copied_into_the_cache(read, cache):
-    read("a.txt", "Some text.")
-    assert cache.entries() == 0
+    read("a.txt", random.Random(0).randbytes(500_000).hex(" ", 4))
+    assert cache.size() < 100_000
+
+
+LINES = (
+    *(
+        "def go(x):",
+        "    return x",
+        "class Café:",
+        "# Title",
+        "1.2 Term. It ends.",
+        "a,b",
+        "",
+        "{}",
+    ),
+    *("| a | b |", "|---|---|", "\x1b[1mbold", "2027-01-02 10:11:12 up", "Some words. " * 400),
+)
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.sampled_from(LINES), max_size=30),
+    st.sampled_from(["txt", "md", "py", "csv", "json", "log", "sql"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_a_stored_document_equals_a_fresh_one(read, lines, suffix, newline, encoding):
+    def known(document):
+        own = document.digest, document.text, document.sections, document.gaps, document.form
+        return *own, document.outline.parts, document.bounds.tolist(), tokens(document)
+
+    fresh = known(read(f"a.{suffix}", newline.join(["Start", *lines]).encode(encoding)))
+    assert known(read(f"a.{suffix}")) == fresh
+
+
+def test_a_known_file_is_not_parsed_or_cut_again_until_the_code_changes(read, monkeypatch):
+    source = "def go(x):\r\n    return x\r\n" * 500
+    outlined, cut = spy(monkeypatch, code, "outlined", 1), spy(monkeypatch, Document, "_cut")
+    assert read("a.py", source).bounds.tolist() == read("a.py").bounds.tolist()
+    assert (len(outlined), len(cut)) == (1, 1)
+    monkeypatch.setattr(conversion, "LEARNING", "new")
+    monkeypatch.setattr(document, "LEARNING", "new")
+    assert len(read("a.py").bounds)
+    assert (len(outlined), len(cut)) == (2, 2)
+
+
+def test_a_parse_that_failed_is_tried_again_after_a_restart(read, monkeypatch):
+    def crash(*_, **__):
+        raise CrashError("crashed")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Worker, "read", crash)
+        guessed = read("a.py", 'TEXT = """\ndef quoted():\n    pass\n"""\n')
+    assert "quoted" in [part.name for part in guessed.outline.parts]
+    assert [part.name for part in read("a.py").outline.parts] == ["TEXT"]
+
+
+def test_files_are_parsed_side_by_side_and_each_once(root, load, monkeypatch):
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 2)
+    write_tree(root, {f"{n:02}.py": f"def f{n}():\n    pass\n" for n in range(30)})
+    together, real = threading.Barrier(2, timeout=60), Worker.read
+
+    def read(worker, reader, data, *more, **limits):
+        if data.startswith((b"def f0(", b"def f1(")):
+            together.wait()
+        return real(worker, reader, data, *more, **limits)
+
+    monkeypatch.setattr(Worker, "read", read)
+    parsed = spy(monkeypatch, Worker, "read", 2)
+    names = [source.document.outline.parts[0].name for source in load(".")[0]]
+    assert (names, len(parsed)) == ([f"f{n}" for n in range(30)], 30)
+
+
+def test_a_file_that_changes_after_a_worker_began_on_it_is_read_as_it_is(root, listed, shelf):
+    write_tree(root, {"a.py": "def a():\n    pass\n", "b.py": "def old():\n    pass\n"})
+
+    def edit(stage, _):
+        if "2 of 2" in stage:
+            write_tree(root, {"b.py": "def new():\n    pass\n"})
+
+    (_, last), _ = shelf.load(listed("."), progress=edit)
+    assert last.document.outline.parts[0].name == "new"
 
 
 def test_the_least_recently_used_go_but_never_the_current_calls(root, listed, shelf, monkeypatch):

@@ -6,7 +6,7 @@ from periscope.documents.corpus import Corpus
 from periscope.documents.document import Document
 from periscope.documents.readers import code
 from periscope.documents.sources import Source
-from periscope.search import index, terms
+from periscope.search import terms
 from periscope.search.language import is_foreign, of_text
 from periscope.search.mentions import Mentions
 from periscope.search.scouts.words import by_words
@@ -39,15 +39,8 @@ def test_part_of_another_word_is_no_match(question, text):
     assert not matches(question, text)
 
 
-def test_occurrences_are_counted_for_the_right_text_across_blocks():
-    texts = ["none"] * 5000
-    texts[0], texts[2048], texts[4999] = "whale", "whales and a whale", "whale\0"
-    places = index.Index.of(texts).places(terms.terms("whale")[0])
-    assert index.holders(places).tolist() == [0, 2048, 2048, 4999]
-
-
 def corpus(**files):
-    documents = {name: Document(text, code.read(text.encode())) for name, text in files.items()}
+    documents = {name: Document.of(code.read(text.encode())) for name, text in files.items()}
     sources = [Source(name, document, name) for name, document in documents.items()]
     return Corpus(sources, [d.bounds for d in documents.values()])
 

@@ -31,16 +31,22 @@ def outlined(plain: Extracted, suffix: str, parse: Parse) -> Extracted:
     return replace(plain, parts=parts(plain.text, found), form="code")
 
 
-def _parsed(source: str, suffix: str, parse: Parse) -> list[Definition] | None:
+def grammar(source: str, suffix: str) -> int | None:
+    """The number in `LANGUAGES` of the one that parses it, if any does."""
     language = language_of(suffix, source) if len(source) <= MAX_PARSED else None
-    if language is None or not _is_installed(language.module):
+    return LANGUAGES.index(language) if language and language.module in installed() else None
+
+
+def _parsed(source: str, suffix: str, parse: Parse) -> list[Definition] | None:
+    if (number := grammar(source, suffix)) is None:
         return None
     try:
-        return parse(source.encode(), LANGUAGES.index(language))
+        return parse(source.encode(), number)
     except UnreadableError:
         return None
 
 
 @cache
-def _is_installed(module: str) -> bool:
-    return find_spec(module) is not None
+def installed() -> list[str]:
+    """The modules of the grammars that are there."""
+    return [language.module for language in LANGUAGES if find_spec(language.module)]
