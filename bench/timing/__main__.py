@@ -6,7 +6,7 @@ from pathlib import Path
 
 import anyio
 
-from bench.timing import books, files, interfaces, matches, scale, servers
+from bench.timing import books, files, interfaces, matches, repositories, scale, servers
 
 _RUNS = (
     books.first,
@@ -19,6 +19,7 @@ _RUNS = (
     files.growth,
     scale.long,
     scale.stdlib,
+    repositories.repository,
     matches.find,
     servers.questions,
     servers.questions_paper,
@@ -32,7 +33,11 @@ if __name__ == "__main__":
     names = parser.add_subparsers(required=True)
     for run in _RUNS:
         sub = names.add_parser(run.__name__, help=run.__doc__)
-        sub.add_argument("novel", type=Path, help="a novel; for `report` a PDF, for `find` logs")
+        sub.add_argument(
+            "novel",
+            type=Path,
+            help="a novel; for `report` a PDF, for `find` logs, for `repository` a folder",
+        )
         sub.set_defaults(run=run)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:

@@ -88,10 +88,12 @@ class Served:
 
 
 @asynccontextmanager
-async def served(*arguments: object, command: str = PERISCOPE) -> AsyncIterator[Served]:
-    """`periscope serve` over stdio."""
-    with tempfile.TemporaryDirectory() as cache:
-        args = ["serve", *map(str, arguments), "--cache-dir", cache]
+async def served(
+    *arguments: object, command: str = PERISCOPE, cache: Path | None = None
+) -> AsyncIterator[Served]:
+    """`periscope serve` over stdio. Without a `cache` folder, it has an empty one."""
+    with tempfile.TemporaryDirectory() as empty:
+        args = ["serve", *map(str, arguments), "--cache-dir", str(cache or empty)]
         before, launched = set(psutil.Process().children()), time.perf_counter()
         parameters = mcp.StdioServerParameters(command=command, args=args, env=dict(os.environ))
         async with mcp.Client(parameters) as client:

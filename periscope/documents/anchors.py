@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from periscope.cancelling import cancellable
 from periscope.documents.clauses import DIVISION, NUMBER
 from periscope.documents.corpus import Corpus, per_corpus, per_document
 from periscope.documents.document import Document
@@ -86,7 +87,7 @@ def _directory(corpus: Corpus) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
 
 
 def _learnt(documents: Sequence[Document]) -> Arrays:
-    hashes = [_hashes(anchors(document)) for document in documents]
+    hashes = [_hashes(anchors(document)) for document in cancellable(documents)]
     return {"hashes": np.concatenate(hashes), "counts": np.array([*map(len, hashes)])}
 
 

@@ -2,9 +2,8 @@
 
 import hashlib
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, wraps
 from itertools import pairwise
 from pathlib import PurePath
 from typing import Concatenate
@@ -45,21 +44,17 @@ def per_corpus[**P, T](
     compute: Callable[Concatenate[Corpus, P], T],
 ) -> Callable[Concatenate[Corpus, P], T]:
     """Keep a function's latest results for later calls on equal corpora. None may hold a text."""
-    results: OrderedDict[object, T] = OrderedDict()
-    lock = threading.Lock()
+
+    @lru_cache(_RECENT)
+    def slot(*_: object) -> tuple[threading.Lock, list[T]]:
+        return threading.Lock(), []
 
     def remembered(corpus: Corpus, /, *more: P.args, **named: P.kwargs) -> T:
-        place = corpus.digest, more, *named.items()
-        with lock:
-            if place in results:
-                results.move_to_end(place)
-                return results[place]
-        result = compute(corpus, *more, **named)
-        with lock:
-            results[place] = result
-            if len(results) > _RECENT:
-                results.popitem(last=False)
-        return result
+        turn, result = slot(corpus.digest, more, *named.items())
+        if not result:
+            with holding(turn):
+                result[:] = result or [compute(corpus, *more, **named)]
+        return result[0]
 
     return remembered
 

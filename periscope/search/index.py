@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
+from periscope.cancelling import cancellable
 from periscope.documents.corpus import Corpus, per_corpus
 from periscope.documents.document import Document
 from periscope.documents.volumes import Numbers, volumes
@@ -31,7 +32,7 @@ def indexed(texts: Iterable[str]) -> Arrays:
     """
     numbers = defaultdict[bytes, int](count().__next__)
     blocks, starts, size = [], [np.zeros(1, np.int64)], 0
-    for folded in folded_blocks(texts):
+    for folded in cancellable(folded_blocks(texts)):
         data, words = np.frombuffer(folded, np.uint8), folded.replace(b"\0", b" ").split()
         opens = np.flatnonzero((data[:-1] == ord(" ")) & (data[1:] > ord(" ")))
         own = np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from periscope.cache import Cache
-from periscope.documents import corpus as corpus_module
 from periscope.documents import volumes
 from periscope.documents.corpus import Corpus
 from periscope.documents.document import Document
@@ -45,8 +44,7 @@ def test_occurrences_are_counted_for_the_right_text_across_blocks():
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    """All but the least is stored, and nothing stays in memory, as if each call were a restart."""
-    monkeypatch.setattr(corpus_module, "_RECENT", 0)
+    """In which all but the least is stored."""
     monkeypatch.setattr(volumes, "_FEWEST", 2)
     with closing(Cache(tmp_path, 10**8)) as cache:
         yield cache
@@ -69,7 +67,9 @@ def corpus(files, cache):
 @pytest.mark.parametrize("most", [30, 10_000])
 def test_after_any_edits_the_stored_signals_equal_fresh_ones(cache, monkeypatch, most):
     def signals(files, cache):
-        mentions = Mentions(corpus(files, cache), "Who tried hoping in `try_hope` of 7?")
+        own = corpus(files, cache)
+        own.digest = object()  # as after a restart, no result is in memory
+        mentions = Mentions(own, "Who tried hoping in `try_hope` of 7?")
         return by_words(mentions) | by_symbols(mentions)
 
     monkeypatch.setattr(volumes, "_MOST", most)
