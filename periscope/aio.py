@@ -13,6 +13,7 @@ import anyio
 from periscope import answers, checks, loading, matches, table
 from periscope.cache import Cache
 from periscope.call import Call, Models, Shared
+from periscope.cancelling import in_thread
 from periscope.checks import Input, Inputs
 from periscope.documents.access import Access
 from periscope.documents.excerpt import excerpt
@@ -168,7 +169,7 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         loaded = await self._load(paths, watch)
         watch.report("searching")
         search = partial(matches.find, loaded.sources, loaded.skipped, compiled)
-        return loaded.noted(await anyio.to_thread.run_sync(search, abandon_on_cancel=True))
+        return loaded.noted(await in_thread(search))
 
     async def read_passage(
         self,

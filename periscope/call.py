@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import anyio
-
 from periscope.cache import Cache
+from periscope.cancelling import in_thread
 from periscope.documents.corpus import Corpus
 from periscope.engines.lineup import Lineup
 from periscope.engines.protocol import Embedder, Engine
@@ -82,7 +81,7 @@ class Models:
         """With the judge, profile and embedder for the languages of this text and questions."""
         lineup, paper = self.lineup, effort == "paper"
         judge = await self.judge(generative=paper)
-        english = await anyio.to_thread.run_sync(is_english, corpus, questions)
+        english = await in_thread(is_english, corpus, questions)
         if judge.card.english_only and not (english or paper):
             judge = await self._multilingual(judge)
         profile = profile_of(judge.card, judge.cache.path.parent, english=english)

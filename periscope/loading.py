@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import anyio
 
-from periscope.cancelling import cancellable, checkpoint
+from periscope.cancelling import cancellable, checkpoint, in_thread
 from periscope.documents import growing, ruler
 from periscope.documents.access import Access
 from periscope.documents.corpus import Corpus, token_bounds
@@ -91,7 +91,7 @@ async def load(
         return await anyio.to_thread.run_sync(loaded.is_outdated)
 
     watch.report("opening files")
-    loaded = await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
+    loaded = await in_thread(read)
     watch.outdated = outdated
     return loaded
 
@@ -116,4 +116,4 @@ async def cut(
             bounds.append(token_bounds(document, chunk_tokens) if chunk_tokens else document.bounds)
         return Corpus(own, bounds)
 
-    return await anyio.to_thread.run_sync(chunked, abandon_on_cancel=True)
+    return await in_thread(chunked)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import anyio
 
 from periscope.cache import key
+from periscope.cancelling import in_thread
 from periscope.engines.protocol import Question
 from periscope.search import loop
 from periscope.search.asking import of_the_whole
@@ -32,7 +33,7 @@ from periscope.version import SEARCH
 async def plan_for(context: Context, questions: Sequence[str], task: Task) -> Plan:
     """A search that is ready for the loop."""
     context.watch.report("scouting")
-    plan = await anyio.to_thread.run_sync(_plan, context, questions, task, abandon_on_cancel=True)
+    plan = await in_thread(_plan, context, questions, task)
     if context.profile.embeds and not all(state.words_only for state in plan.states):
         await context.vectors.start(context.watch.report)
     return plan

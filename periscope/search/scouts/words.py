@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import anyio
 import numpy as np
 
+from periscope.cancelling import in_thread
 from periscope.engines.protocol import Report
 from periscope.search import asking, terms
 from periscope.search.leads import SHORTLIST
@@ -29,7 +29,7 @@ class Words(Free):
         """Add the signals of words, symbols and entries, and priors by parts and other words."""
         report("scouting")
         for state in states:
-            state.add(await anyio.to_thread.run_sync(self._signals, state, abandon_on_cancel=True))
+            state.add(await in_thread(self._signals, state))
 
     def _signals(self, state: State) -> dict[str, Signal]:
         def prior(mentions: Mentions) -> Signal:
