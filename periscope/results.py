@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from periscope.documents.corpus import Corpus
 from periscope.documents.passage import Passage
 from periscope.documents.sources import Skipped
 from periscope.method.grid import Grid
@@ -125,6 +126,8 @@ class Cells:
     """The whole of chunk n."""
     peak_chunks: tuple[int, ...] = ()
     """The chunk of each of the map's peaks, in their order."""
+    corpus: Callable[[], Corpus] | None = None
+    """The documents that the chunks are from. A call, so that `asdict` does not copy them."""
 
 
 @dataclass(frozen=True)

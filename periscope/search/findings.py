@@ -82,7 +82,8 @@ class Findings:
         def passage(chunk: int) -> Passage:
             return Hit(chunk, float(scores[chunk])).passage(corpus)
 
-        return Cells(Grid(tile, row, column), scores, local, strided, passage, peaks)
+        grid = Grid(tile, row, column)
+        return Cells(grid, scores, local, strided, passage, peaks, lambda: corpus)
 
 
 def tabulate(state: State) -> list[NDArray[Any]]:

@@ -90,7 +90,7 @@ def _without_documents(found: EvidenceMap) -> EvidenceMap:
     from periscope_server.drawing.data import best_chunks
 
     passages = {chunk: found.cells.passage(chunk) for chunk in best_chunks(found.cells)}
-    return replace(found, cells=replace(found.cells, passage=passages.__getitem__))
+    return replace(found, cells=replace(found.cells, passage=passages.__getitem__, corpus=None))
 
 
 def _contents(found: EvidenceMap, uri: str, suffix: str) -> types.ReadResourceResult:

@@ -45,7 +45,7 @@ def as_json(found: EvidenceMap) -> str:
         "side": found.side,
         "tiles": int(cells.grid.tile[-1]) + 1,
         "spans_probed": probed(cells),
-        "peaks": peaks(found),
+        "peaks": _peaks(found),
         "best_chunks": best,
         "scores": _series(cells.scores),
         "local": _series(local),
@@ -54,7 +54,7 @@ def as_json(found: EvidenceMap) -> str:
     return json.dumps(data, separators=(",", ":"))
 
 
-def peaks(found: EvidenceMap) -> list[dict[str, Any]]:
+def _peaks(found: EvidenceMap) -> list[dict[str, Any]]:
     """The chunk and the place of each peak, best first."""
     pairs = zip(found.cells.peak_chunks, found.peaks, strict=False)
     return [{"chunk": int(chunk), **place(peak)} for chunk, peak in pairs]
@@ -66,11 +66,11 @@ def place(passage: Passage) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(passage, name)) not in (None, "")}
 
 
-def numbers(scores: Scores) -> list[float | None]:
+def _numbers(scores: Scores) -> list[float | None]:
     """Scores to one decimal, with None for unread."""
     return [None if isnan(score) else score for score in scores.round(1).tolist()]
 
 
 def _series(scores: Scores) -> dict[str, Any]:
     step = step_to_fit(len(scores), _VALUES)
-    return {"step": step, "values": numbers(pooled(scores, step))}
+    return {"step": step, "values": _numbers(pooled(scores, step))}
