@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from periscope.cancelling import cancellable
 from periscope.documents.extracted import Part
 from periscope.documents.tidying import label
 
@@ -65,7 +66,7 @@ def _clauses(text: str) -> Iterator[Part]:
 def _counted(text: str) -> Iterator[tuple[re.Match[str], list[int]]]:
     """The labels that are in a count with the one before or after, or that say what they are."""
     found: list[tuple[re.Match[str], list[int]]] = []
-    for match in _CLAUSE.finditer(text):
+    for match in cancellable(_CLAUSE.finditer(text)):
         numbers = [int(n) for n in match["number"].split(".") if n.isdigit() and int(n)]
         before = text[max(match.start() - _LOOK_BACK, 0) : match.start()].rstrip(" \t")
         # Text taken from a web page runs its clauses together. There, only the count tells them.

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from periscope.cache import Cache, key
+from periscope.cancelling import cancellable, holding
 from periscope.documents.chunking import code_cuts, cuts
 from periscope.documents.clauses import with_clauses
 from periscope.documents.extracted import Extracted, Section, digest
@@ -78,14 +79,14 @@ class Document:
     @property
     def bounds(self) -> NDArray[np.int64]:
         """Start and end of each chunk. Chunks cover the text, but for stretches of white space."""
-        with self._cutting:
+        with holding(self._cutting):
             if self._bounds is None:
                 self._bounds = self.stored("bounds", self._cut)
             return self._bounds
 
     def _cut(self) -> NDArray[np.int64]:
         edges = sorted({0, len(self.text), *(section.start for section in self.sections)})
-        ranges = (r for edge in pairwise(edges) for r in pairwise(self._cuts(*edge)))
+        ranges = (r for edge in pairwise(edges) for r in pairwise(cancellable(self._cuts(*edge))))
         return np.array([r for r in ranges if _INK.search(self.text, *r)], np.int64).reshape(-1, 2)
 
     def _cuts(self, start: int, end: int) -> Iterator[int]:
