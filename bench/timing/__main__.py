@@ -6,7 +6,7 @@ from pathlib import Path
 
 import anyio
 
-from bench.timing import books, files, interfaces, matches, repositories, scale, servers
+from bench.timing import books, files, interfaces, logs, matches, repositories, scale, servers
 
 _RUNS = (
     books.first,
@@ -21,6 +21,8 @@ _RUNS = (
     scale.stdlib,
     repositories.repository,
     matches.find,
+    logs.known,
+    logs.growing,
     servers.questions,
     servers.questions_paper,
     servers.overhead,
@@ -36,7 +38,8 @@ if __name__ == "__main__":
         sub.add_argument(
             "novel",
             type=Path,
-            help="a novel; for `report` a PDF, for `find` logs, for `repository` a folder",
+            help="a novel; for `report` a PDF, for `repository` a folder, "
+            "and for `find`, `known` and `growing` a folder of logs",
         )
         sub.set_defaults(run=run)
     options = parser.parse_args()

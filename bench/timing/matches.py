@@ -28,7 +28,7 @@ _IN_CODE |= {r"def \w+_lock\(": True}
 
 async def find(logs: Path, work: Path) -> None:
     """On 200 MB of the lines of a folder of logs, and on the installed Python packages."""
-    log = _long_log(logs, work / "long.log", 200)
+    log = long_log(logs, work / "long.log", 200)
     packages = Path(sysconfig.get_path("purelib"))
     for file in packages.rglob("*.py"):
         (copy := work / "code" / file.relative_to(packages)).parent.mkdir(
@@ -66,8 +66,8 @@ async def _beside_ripgrep(server: Served, path: Path, pattern: str, *, regex: bo
     )
 
 
-def _long_log(logs: Path, path: Path, megabytes: int) -> Path:
-    """Their lines over and over, with other digits."""
+def long_log(logs: Path, path: Path, megabytes: int) -> Path:
+    """The lines of a folder of logs over and over, with other digits."""
     text = "".join(
         log.read_text(encoding="utf-8").rstrip() + "\n" for log in sorted(logs.iterdir())
     )

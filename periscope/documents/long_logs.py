@@ -78,14 +78,15 @@ def read(stream: BinaryIO, size: int, name: str, cache: Cache) -> Document | Non
                 return None
             digest = hashlib.sha256(data).hexdigest()
             place = key(LEARNING, chardet.__version__, reader, not pieces, digest)
-            if not (stored := cache.get_arrays(place)):
-                if not (stored := _reading(data, reader, is_first=not pieces)):
-                    return None
-                cache.put_arrays(place, stored)
+            known = cache.get_arrays(place)
+            if not (stored := known or _reading(data, reader, is_first=not pieces)):
+                return None
             start = len(text)
             # A string grows in place, where joining the pieces would hold the text twice.
             text += str(stored["text"].data if "text" in stored else data, "utf-8")
             _refuse_keys(text[max(start - _KEY, 0) : start + _KEY])
+            if not known:
+                cache.put_arrays(place, stored)
             pieces.append(Piece(place, start, len(text)))
             starts.append(stored["starts"] + np.intp(start))
             gaps += json.loads(stored["gaps"].tobytes())
@@ -105,18 +106,23 @@ def _reader(start: bytes, name: str) -> str:
 
 def _pieces(stream: BinaryIO, size: int) -> Iterator[bytes]:
     """Runs of whole lines. The last is not short, as an encoding cannot be told from a few."""
-    while is_long(size) and (data := stream.read(PIECE)):
-        lines, size = [stream.readline(size - len(data))], size - len(data)
-        more = len(lines[-1])
-        while lines[-1] and more < PIECE // 2:
-            lines.append(stream.readline(size - more))
-            more += len(lines[-1])
-            if crc32(lines[-1]) % _LAST_LINES == 0:
-                break
-        size -= more
-        yield b"".join([data, *lines])
-    if data := stream.read(size):
-        yield data
+    start = 0
+    while start < size:
+        end = _end(stream, start, size) if is_long(size - start) else size
+        stream.seek(start)
+        yield stream.read(end - start)
+        start = end
+
+
+def _end(stream: BinaryIO, start: int, size: int) -> int:
+    """Of the piece that starts at a byte."""
+    end = stream.seek(start + PIECE)
+    end += len(stream.readline(size - end))
+    while end < start + PIECE * 3 // 2 and (line := stream.readline(size - end)):
+        end += len(line)
+        if crc32(line) % _LAST_LINES == 0:
+            break
+    return end
 
 
 def _reading(data: bytes, reader: str, *, is_first: bool) -> Arrays | None:

@@ -50,9 +50,13 @@ def _judge_and_reader(settings: Settings) -> Lineup:
 
 def _local_vllm(settings: Settings) -> tuple[Engine | None, str]:
     """It and the reason for it, or else the reason against it."""
-    from periscope.engines.served.local_vllm import LocalVllm, propose
+    from periscope.engines.served import launching
 
     s = settings
+    if s.engine == "auto" and not launching.find_vllm():  # which spares an HTTP client's import
+        return None, "PERISCOPE_URL is not set, and vLLM is not installed"
+    from periscope.engines.served.local_vllm import LocalVllm, propose
+
     model, obstacle = propose(s)
     if obstacle and s.engine == "auto":
         return None, f"PERISCOPE_URL is not set, and {obstacle}"

@@ -1,5 +1,6 @@
 """What each command does."""
 
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -35,6 +36,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
 
             return anyio.run(fetch, settings)
         case _:
+            gc.set_threshold(100_000)  # looking for cycles takes a tenth of the time of imports
             from periscope_server.terminal import ask
 
             anyio.run(ask, arguments, settings)

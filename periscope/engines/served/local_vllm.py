@@ -34,8 +34,6 @@ _STAGE = re.compile(r"(Downloading|Loading|Compiling|Capturing|Warming) ")
 def propose(settings: Settings) -> tuple[str, str]:
     """The model for a local vLLM, and why it is not expected to start; "" if it is."""
     best, *_, smallest = sizing.MODELS
-    if not launching.find_vllm():
-        return settings.model or best, "vLLM is not installed"
     absence = "" if gpus.is_present() else "there is no GPU"
     if settings.model or launching.is_sized_by_hand(settings.vllm_args):
         return settings.model or best, absence
