@@ -71,9 +71,16 @@ def tally(kinds: Numbers) -> Tally:
 @per_document
 def line_kinds(document: Document) -> shapes.Kinds:
     """The kind of each line of a log."""
-    if isinstance(document, LongLog):
-        return shapes.kinds(_shapes(document))
-    return shapes.kinds([shapes.of(blocks_of(document))])
+    if not isinstance(document, LongLog):
+        return shapes.kinds([shapes.of(blocks_of(document))])
+    if stored := document.cache.get_arrays(place := key("kinds", document.digest)):
+        variable, letters = json.loads(stored["words"].tobytes())
+        return shapes.Kinds(stored["of_line"].astype(np.intp), frozenset(variable), letters)
+    kinds = shapes.kinds(_shapes(document))
+    of_line = kinds.of_line.astype(np.min_scalar_type(kinds.of_line.max()))
+    words = json.dumps([[*kinds.variable], kinds.letters]).encode()
+    document.cache.put_arrays(place, {"of_line": of_line, "words": words})
+    return kinds
 
 
 def _shapes(log: LongLog) -> Iterator[shapes.Shapes]:

@@ -110,10 +110,10 @@ def kinds(runs: Iterable[Shapes]) -> Kinds:
     lines = [example[0] for example in examples]
     by_shape = _grouped(tuple(example[1:]) for example in examples)
     groups = (sorted(n for each in alike for n in by_shape[each]) for alike in _alike(by_shape))
-    kind, variable = _numbered(sorted(groups), lines)
+    kind, variable = _numbered(ordered := sorted(groups), lines)
     variable.update(*(run.variable for run, _ in own))
     of_line = np.concatenate([kind[numbered][run.of_line] for run, numbered in own])
-    letters = "\n".join((*lines, *variable)).lower()
+    letters = "\n".join((*(lines[group[0]] for group in ordered), *variable)).lower()
     return Kinds(of_line, frozenset(map(str.lower, variable)), letters)
 
 

@@ -59,6 +59,7 @@ class Shelf:
         self._keys: dict[str, tuple[Signature, _Key]] = {}
         self._kept: OrderedDict[_Key, Document | _Unread] = OrderedDict()
         self._converting: dict[_Key, Conversion] = {}
+        self._latest: dict[str, _Key] = {}  # of each long log
         self._size = 0
         self._documents: WeakValueDictionary[str, Document] = WeakValueDictionary()
 
@@ -142,14 +143,15 @@ class Shelf:
     def _long_log(
         self, file: File, stream: BinaryIO, signature: Signature, started: int, used: set[_Key]
     ) -> Document | _Unread | None:
-        seen, key = self._keys.get(file.path, (None, None))
-        if key and seen == signature and (known := self._recall(key, used)):
+        if (key := self._known(file)) and (known := self._recall(key, used)):
             return known  # another call has just read it
         name = file.path.rpartition(os.sep)[2]
         if long := long_logs.read(stream, signature.size, name, self._cache):
-            with self._lock:
-                long = self._documents.setdefault(long.digest, long)
-            self._keep(key := (long.digest, ""), long, used)
+            self._keep(key := (long.digest, ""), long := self._only(long), used)
+            with self._lock:  # or a growing log would fill the shelf with what it has been
+                earlier, self._latest[file.path] = self._latest.get(file.path, key), key
+                if earlier != key and earlier in self._kept:
+                    self._size -= _weight(self._kept.pop(earlier))
             self._remember(file, signature, key, started)
         return long
 

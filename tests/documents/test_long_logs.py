@@ -1,6 +1,7 @@
 """A long log is read in pieces, which are made small here."""
 
 import random
+import weakref
 from contextlib import closing
 
 import pytest
@@ -63,7 +64,7 @@ def test_after_any_changes_the_pieces_give_what_one_reading_of_it_all_does(read,
         saved = data.replace(b"\n", b"\r\n") if seed == 0 else data
         pieces, whole = read(saved), read(saved, piece=10**9)
         assert isinstance(pieces, LongLog) and not isinstance(whole, LongLog)
-        assert learnt(pieces) == learnt(whole)
+        assert learnt(pieces) == learnt(whole) == learnt(read(saved))
 
 
 def test_only_what_has_changed_is_looked_into_again(read, monkeypatch):
@@ -107,3 +108,15 @@ def test_a_private_key_is_refused_even_where_two_pieces_meet(read, monkeypatch, 
     key = b"-----BEGIN PRIVATE KEY-----\nA: b\n" + b"Qk" * 32 + b"\n"
     with pytest.raises(InputError, match="key"):
         read(data[:offset] + key + data[offset:])
+
+
+def test_a_growing_log_is_in_memory_only_as_it_was_last_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(long_logs, "PIECE", PIECE)
+    path, seen = tmp_path / "a.log", []
+    with closing(Cache(tmp_path / "cache", 10**9)) as cache:
+        shelf = Shelf(cache, Settings())
+        for more in range(3):
+            path.write_bytes(written(0) + written(1, more))
+            listing = list_files([str(path)], Access(None), Settings())
+            seen.append(weakref.ref(shelf.load(listing)[0][0].document))
+    assert [document() is not None for document in seen] == [False, False, True]
