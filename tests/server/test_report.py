@@ -1,6 +1,7 @@
 """The page that --report writes, in a real browser."""
 
 import re
+import textwrap
 from dataclasses import replace
 
 import numpy as np
@@ -299,6 +300,14 @@ def test_code_has_its_line_numbers_and_wraps_under_its_indentation(show, result_
         }"""
     )
     assert len(starts) > 1 and min(starts[1:]) > starts[0]
+
+
+def test_wrapped_prose_flows_but_lists_and_tables_keep_their_lines(show):
+    wrapped = textwrap.fill(f"{VAULT} {prose(1)[:200].strip()}", 70)
+    rest = [f"- {QUAY} It waits there for an hour.", "- Gulls", "| Pier | Fee |", "| North | 4 |"]
+    page = show(probe(Text("\n".join([wrapped, *rest]), "a.txt"), INSURED))
+    expect(page.locator("#excerpt .row")).to_have_text([words(wrapped), *rest])
+    expect(page.locator("#excerpt .fixed")).to_have_text(rest[2:])
 
 
 def test_files_are_named_and_ranked_and_can_be_filtered(show, result_of):

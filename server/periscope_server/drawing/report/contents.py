@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from periscope.documents.corpus import Corpus
+from periscope.documents.passage import Passage
 from periscope.results import EvidenceMap, Maps
 from periscope_server.drawing import palette
 from periscope_server.drawing.report import excerpts, wording
 from periscope_server.drawing.report.marks import Mark, described
 
 _SNIPPET = 200  # bytes of a passage in a list or a table: about three lines there
+_HEADING = re.compile(r"\A#+ (.*)\n")
 _INK = re.compile(r"\S|\Z")
 
 
@@ -47,7 +49,7 @@ def contents(
         "model": result.model,
         "note": wording.notice(result),
         "leftOut": wording.left_out(corpus, kept.chunks),
-        "levels": palette.LEVELS,
+        "levelCount": palette.LEVELS,
         "before": excerpts.BEFORE,
         "after": excerpts.AFTER,
         "piece": excerpts.PIECE,
@@ -69,14 +71,20 @@ def _question(found: EvidenceMap, marks: Sequence[Mark], corpus: Corpus) -> dict
 
 
 def _mark(mark: Mark) -> dict[str, Any]:
-    short = mark.passage.shortened(_SNIPPET)
-    before, after = "… " * short.text[:1].islower(), " …" * short.text[-1:].isalpha()
     return described(mark.passage) | {
         "chunk": mark.chunk,
         "verdict": mark.verdict,
         "headline": wording.VERDICTS[mark.verdict],
-        "snippet": before + " ".join(short.text.split()) + after,
+        "snippet": _snippet(mark.passage),
     }
+
+
+def _snippet(passage: Passage) -> str:
+    """The sentences that matter most, on one line."""
+    text = passage.shortened(_SNIPPET).text
+    if passage.location:  # in code, which has none, this would be a comment
+        text = _HEADING.sub(r"\1: ", text)
+    return "… " * text[:1].islower() + " ".join(text.split()) + " …" * text[-1:].isalpha()
 
 
 def _first_line(corpus: Corpus, chunk: int) -> int:

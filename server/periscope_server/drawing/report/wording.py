@@ -15,7 +15,7 @@ VERDICTS: dict[Verdict, str] = {
     "absent": "Not in the text",
 }
 _MEANINGS: dict[Verdict, str] = {
-    "found": "The text seems to answer this. A model chose the passage, so read it to be sure.",
+    "found": "The text seems to answer this: read the passage to be sure.",
     "undetermined": "No passage is clearly an answer, but the text may still have one.",
     "absent": "The model saw no evidence.",
 }
@@ -72,6 +72,8 @@ def reading(found: EvidenceMap, corpus: Corpus) -> str:
     folded = " In a log, one entry stands for all of its kind." * has_log
     if is_read.all():
         return f"The model read all of the text.{folded}"
+    if not is_read.any():
+        return "The model scored no part of the text as a whole, so the map has no colours."
     share = _percent(corpus.lengths[is_read].sum() / corpus.lengths.sum())
     files = np.count_nonzero(np.bincount(corpus.owner, is_read))
     where = f", in {files:,} of {len(corpus.sources):,} files" * (len(corpus.sources) > 1)

@@ -21,7 +21,7 @@ function cellOf(question, [first, end]) {
   const [mark, level] = [question.markAt.get(chunk), question.levels[chunk]];
   const cell = link(address(question, chunk), "cell");
   if (mark) cell.append(badgeOf(mark));
-  if (level !== UNREAD) cell.style.setProperty("--heat", level / (report.levels - 1));
+  if (level !== UNREAD) cell.style.setProperty("--heat", level / (report.levelCount - 1));
   cell.classList.toggle("unread", !mark && question.levels.slice(first, end).includes(UNREAD));
   cell.title = cell.ariaLabel = `${linesOf(mark ?? startOf(chunk))}: ${mark ? standingOf(mark) : relatedness(level)}`;
   cell.tabIndex = -1;

@@ -2,9 +2,9 @@
 
 const UNREAD = -1;
 const { files, questions } = report;
-const fileOf = (chunk) => files[owners[chunk]];
 const owners = new Uint32Array(report.lines.length);
 files.forEach((file, number) => owners.fill(number, file.first, file.end));
+const fileOf = (chunk) => files[owners[chunk]];
 
 questions.forEach((question, number) => {
   question.number = number;
@@ -47,7 +47,7 @@ function rankedFiles(question) {
 function relatedness(level) {
   if (level === UNREAD) return "not read";
   const words = ["unrelated", "loosely related", "related", "closely related"];
-  return words[Math.floor((level / report.levels) * words.length)];
+  return words[Math.floor((level / report.levelCount) * words.length)];
 }
 
 /** What a passage is to its question. */

@@ -2,13 +2,15 @@
 
 const LIST_ITEM = /^\s*([-*•#>]|\(?\w{1,3}[.)]\s|\d+(\.\d+)+\s)/;
 const COLUMNS = /^\s*\||\S(\t| {4})\s*\S.*\S(\t| {4})/;
+const LINES_BEFORE = 4; // with more, short lines push the passage off a phone's first screen
 const WRAPPED_AT = [50, 110]; // the lengths of a line that was broken to fit a page
 
 /** The surroundings in whole lines; or in whole words, where that would leave little of them. */
 function trimmed({ before, after, fromStart, toEnd }) {
   const enough = (lines, all) => lines.trim().length > all.length / 4 && lines;
   if (!fromStart) before = enough(before.replace(/^[^\n]*\n?/, ""), before) || before.replace(/^\S{0,30}/, "…");
-  if (!toEnd) after = enough(after.replace(/\n?[^\n]*$/, ""), after) || `${after.replace(/\s\S{0,30}$/, "")} …`;
+  if (!toEnd) after = enough(after.replace(/\n?[^\n]*$/, ""), after) || `${after.replace(/\s+\S{0,30}$/, "")}…`;
+  before = before.split("\n").slice(-1 - LINES_BEFORE).join("\n");
   return [before.replace(/^\s*\n/, ""), after.trimEnd()];
 }
 
