@@ -17,7 +17,7 @@ from periscope.documents.document import Document
 from periscope.documents.exclusions import LeftOutError
 from periscope.documents.extracted import Extracted, pack, unpack
 from periscope.documents.limits import MB, check_expanded, check_nesting
-from periscope.documents.readers import code, compressed, text
+from periscope.documents.readers import code, compressed, drafts, text
 from periscope.documents.readers.code.definitions import Definition
 from periscope.documents.readers.text import NotTextError
 from periscope.documents.recognition import Recognition
@@ -37,6 +37,8 @@ Identity = tuple[str, str]
 _LARGE = 16 * MB  # a file that is worth a look at its start before all of it is in memory
 _START = 1 << 16
 _SYNTAX = "code.syntax"
+_RUN = 100_000  # bytes of a PDF for each run of its pages: less is read before a worker starts
+_RUNS_EACH = 3  # for each worker, as pages of tables take far longer than those of prose
 # Gaps that may close.
 _PASSING = re.compile("raise PERISCOPE_|crashed its converter|OCR failed|needs firecrawl-anydoc")
 _TOO_LONG = "not read by OCR in so long a file"
@@ -63,7 +65,7 @@ class Conversion:
         self.status: tuple[str, float | None] = ("", None)
         self._upcoming = upcoming
         self._workers = Workers(settings)
-        self._begun: dict[object, Future[list[Any]]] = {}
+        self._begun: dict[object, list[Future[list[Any]]]] = {}
         self._ocr_worker = Worker(settings, lambda: progress(*self.status))
         self._ocr = Recognition(self._ocr_worker, cache, settings, self.report)
         self._unparsed = 0
@@ -133,6 +135,8 @@ class Conversion:
             if reader in readers.ZIPPED:
                 compressed.check_zip(data, self._settings)
             blocks = self._read(reader, data)
+            if reader == "pdf":
+                blocks = [*drafts.mended([*drafts.settled(blocks)])]
             extracted = self._assembled(blocks, data, name, depth)
         if is_blank(extracted.text):
             if extracted.gaps:
@@ -159,7 +163,14 @@ class Conversion:
         job = self._begin(reader, data, *more)
         for ahead in self._upcoming.unseen():
             self._foresee(*ahead)
-        answer = self._begun.pop(job)
+        answers = self._begun.pop(job)
+        try:
+            return [found for answer in answers for found in self._awaited(answer)]
+        finally:
+            for answer in answers:
+                answer.cancel()
+
+    def _awaited(self, answer: Future[list[Any]]) -> list[Any]:
         while wait([answer], POLL_SECONDS).not_done:
             self._progress(*self.status)
         return answer.result()
@@ -168,8 +179,17 @@ class Conversion:
         if (job := (reader, hashlib.sha256(data).digest(), *more)) not in self._begun:
             turns = 1 if reader == _SYNTAX else 1 + len(data) / MB
             seconds = self._settings.convert_seconds * turns
-            self._begun[job] = self._workers.begin(reader, data, *more, seconds=seconds)
+            shares = self._runs(len(data)) if reader == "pdf" else [more]
+            self._begun[job] = [
+                self._workers.begin(reader, data, *share, seconds=seconds) for share in shares
+            ]
         return job
+
+    def _runs(self, size: int) -> list[tuple[int, ...]]:
+        """A long PDF is shared among the workers, unless they have other files to read."""
+        is_shared = self._workers.count > 1 and not self._begun
+        runs = min(size // _RUN + 1, self._workers.count * _RUNS_EACH) if is_shared else 1
+        return [(run, runs) for run in range(runs)]
 
     def _foresee(self, data: bytes, name: str) -> None:
         """Begin what a file is likely to need of a worker."""

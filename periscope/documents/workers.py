@@ -15,7 +15,7 @@ class Workers:
     """A process is started only when the others are all busy."""
 
     def __init__(self, settings: Settings) -> None:
-        count = min(os.process_cpu_count() or 1, _MOST)
+        self.count = count = min(os.process_cpu_count() or 1, _MOST)
         self._threads = ThreadPoolExecutor(count)
         self._is_closed = False
         self._idle = LifoQueue[Worker]()

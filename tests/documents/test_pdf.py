@@ -12,6 +12,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
+from periscope.documents.readers import drafts, pdf
 from tests.documents import makers, samples
 from tests.texts import paragraphs
 
@@ -80,6 +81,29 @@ def test_a_table_keeps_blank_cells_and_names_that_span_columns(page):
     names = "Item | 2023 In | 2023 Out | 2024 In | 2024 Out"
     assert document.text.split("\n")[2:-2] == [names, *map(" | ".join, rows)]
     assert document.outline.parts[-1][-2:] == ("Accounts", names)
+
+
+@pytest.mark.parametrize("runs", [2, 3, 7, 40])
+def test_runs_of_pages_are_together_what_one_run_is(root, runs):
+    def draw(canvas):
+        chance = random.Random(runs)
+        for _ in range(24):
+            canvas.setFont("Helvetica-Bold", 16)
+            canvas.drawString(72, 800, "Annual report")
+            canvas.setFont("Helvetica", 10)
+            for number, line in enumerate(textwrap.wrap(FIRST * chance.choice([0, 0, 2]), 90)):
+                canvas.drawString(72, 760 - 12 * number, line)
+            rows = [("Entry", "Out", "In")] * chance.choice([0, 1]) + [("Twine", "12", "34")] * 5
+            for number, row in enumerate(rows):
+                for column, cell in enumerate(row):
+                    canvas.drawString(72 + 150 * column, 400 - 14 * number, cell)
+            canvas.showPage()
+
+    data = drawn(root / "a.pdf", draw).read_bytes()
+    apart = [[*pdf.read(data, run, runs)] for run in range(runs)]
+    assert sum(map(bool, apart)) > 1
+    together = drafts.settled(draft for own in apart for draft in own)
+    assert repr([*together]) == repr([*drafts.settled(pdf.read(data, 0, 1))])
 
 
 def test_a_table_that_goes_on_over_a_page_keeps_its_column_names(page):

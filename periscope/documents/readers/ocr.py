@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from periscope.documents.blocks import Block, Gap
 from periscope.documents.readers import pdf
+from periscope.documents.readers.drafts import settled
 from periscope.documents.readers.layout import Layout
 from periscope.documents.readers.layout.lines import Span, by_line
 from periscope.documents.readers.pdf.glyphs import Glyphs
@@ -59,7 +60,7 @@ def read(data: bytes, page: int) -> Iterator[Block]:
     if reading.doubt > 1 / 2:
         reading = min(reading, _recognised(picture.rotate(180)), key=lambda each: each.doubt)
     if reading.doubt <= 1 / 2:
-        yield from Layout().blocks(_spans(reading))
+        yield from settled(Layout().drafts(_spans(reading)))
     if reading.doubt > _DOUBTFUL:
         yield Gap("OCR could not read some or all of the writing")
 

@@ -7,6 +7,7 @@ column is read as tables (`extents`, `tables`) and what lies between them (`pros
 from collections.abc import Iterator, Sequence
 
 from periscope.documents.blocks import Block, Heading, Paragraph
+from periscope.documents.readers.drafts import Draft, IfNew
 from periscope.documents.readers.layout import prose
 from periscope.documents.readers.layout.columns import columns
 from periscope.documents.readers.layout.extents import extents
@@ -19,16 +20,20 @@ class Layout:
 
     def __init__(self) -> None:
         self._tables = Tables()
-        self._running_heads: set[str] = set()
 
-    def blocks(self, spans: Sequence[Span], rules: Rules | None = None) -> Iterator[Block]:
+    @property
+    def fresh_starts(self) -> int:
+        """How many pages have opened with so much prose that no table goes on into them."""
+        return self._tables.fresh_starts
+
+    def drafts(self, spans: Sequence[Span], rules: Rules | None = None) -> Iterator[Draft]:
         """Of one page. What opens it as it opened an earlier one is no heading."""
+        self._tables.turn_page()
         for number, block in enumerate(self._blocks(spans, rules or Rules())):
-            if not isinstance(block, Heading) or number > 1:
-                yield block
+            if isinstance(block, Heading) and number <= 1:
+                yield IfNew(block.text, block, Paragraph(block.text))
             else:
-                yield Paragraph(block.text) if block.text in self._running_heads else block
-                self._running_heads.add(block.text)
+                yield block
 
     def _blocks(self, spans: Sequence[Span], rules: Rules) -> Iterator[Block]:
         lines = phrased(spans)

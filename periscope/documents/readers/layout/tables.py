@@ -21,15 +21,27 @@ class Tables:
     def __init__(self) -> None:
         self._last: Grid | None = None
         self._between = 0
+        self._opening: int | None = None  # the page's characters, until it is known if it is fresh
+        self.fresh_starts = 0
+        """How many pages have ended the last table before one of their own."""
+
+    def turn_page(self) -> None:
+        """Call before each page."""
+        self._opening = 0
 
     def pass_over(self, lines: Sequence[Line]) -> None:
         """Take note of lines that are no table. More than a page's margins hold end the last."""
-        self._between += sum(len(phrase.text) for line in lines for phrase in line)
+        self._between += (size := sum(len(phrase.text) for line in lines for phrase in line))
+        if self._opening is not None:
+            self._opening += size
+            if self._opening > _MARGINS:
+                self._opening, self.fresh_starts = None, self.fresh_starts + 1
         if self._between > _MARGINS or (lines and lines[-1][-1].text.endswith(":")):
             self._last = None
 
     def read(self, lines: Sequence[Line], rules: Rules) -> Iterator[Block]:
         """Of lines that `extents` gave."""
+        self._opening = None
         start, end = _stacked_header(lines)
         if start:  # such as the addresses above an invoice's items
             self._last = None

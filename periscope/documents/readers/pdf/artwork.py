@@ -9,6 +9,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from periscope.documents.blocks import Gap, Picture
+from periscope.documents.readers.drafts import IfNew
 from periscope.documents.readers.pdf import calls
 
 THIN = 2.5  # points
@@ -32,8 +33,8 @@ class Artwork:
         count = raw.FPDFPage_CountObjects(page)
         self._visit(map(calls.page_object, repeat(calls.address(page)), range(count)), None, 0)
 
-    def picture(self, number: int, characters: int, seen: set[int]) -> Picture | None:
-        """What only OCR can read of the page. `seen` keeps a letterhead from counting on each."""
+    def picture(self, number: int, characters: int) -> IfNew | None:
+        """What only OCR can read of the page. A letterhead counts only on the first that has it."""
         width, height = self._page.get_size()
         least = _FIGURE * width * height
         covered = sum(area for area, _ in self._images)
@@ -44,16 +45,14 @@ class Artwork:
         if covered < least and not drawn and (characters or not self._images):
             return None
         content = hash((drawn, *map(_checksum, large)))
-        is_new = content not in seen
-        seen.add(content)
         is_scan = (
             covered >= _SCAN * width * height or drawn > _LETTER * characters or not characters
         )
-        if is_scan and characters < _STAMP and (is_new or characters < _STAMP / 5):
-            return Picture(Gap("no text layer", "page", number), page=number)
-        return (
-            Picture(Gap("pictures", "page", number), page=number, figure=True) if is_new else None
-        )
+        if is_scan and characters < _STAMP:
+            scan = Picture(Gap("no text layer", "page", number), page=number)
+            return IfNew(content, scan, scan if characters < _STAMP / 5 else None)
+        figure = Picture(Gap("pictures", "page", number), page=number, figure=True)
+        return IfNew(content, figure, None)
 
     def _has_unseen_text(self) -> bool:
         return raw.FPDF_TEXTRENDERMODE_INVISIBLE in map(calls.render_mode, self._texts)
