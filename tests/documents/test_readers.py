@@ -19,6 +19,7 @@ from periscope.documents import readers
 from periscope.documents.assembly import Assembly
 from periscope.documents.blocks import Gap
 from periscope.documents.conversion import Conversion
+from periscope.documents.upcoming import Upcoming
 from periscope.errors import InputError, UnreadableError
 from periscope.settings import Settings
 from tests.documents import makers, samples
@@ -320,7 +321,7 @@ def converted(tmp_path_factory):
     plain = [name for name in files if readers.format_of(name) in readers.PLAIN]
     settings = Settings(ocr="off")
     cache = Cache(tmp_path_factory.mktemp("cache"), 0)
-    with Conversion(cache, settings, lambda *_: None) as conversion:
+    with Conversion(cache, settings, lambda *_: None, Upcoming([])) as conversion:
         yield conversion, {name: files[name].read_bytes() for name in files if name not in plain}
     cache.close()
 
