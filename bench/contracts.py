@@ -56,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     cells = cases.load(options.set, options.part)
     with tempfile.TemporaryDirectory() as empty:
         cache = options.work / "cache" if options.work else empty
-        with Periscope(cache_dir=cache, cache_mb=CACHE_MB, embed_seconds=0) as periscope:
+        with Periscope(cache_dir=cache, cache_mb=CACHE_MB) as periscope:
             started = time.perf_counter()
             rows = table(periscope, cells, options.effort)
             seconds = time.perf_counter() - started

@@ -32,7 +32,7 @@ async def _rows(method: str, cases: Sequence[Case], cache_dir: str) -> list[Row]
     baseline = baselines.window if method == "window" else baselines.Retriever(method)
     rows = []
     limit = math.inf if method == "paper" else MAX_PASSAGE_BYTES  # its chunks are as published
-    async with AsyncPeriscope(cache_dir=cache_dir, cache_mb=CACHE_MB, embed_seconds=0) as periscope:
+    async with AsyncPeriscope(cache_dir=cache_dir, cache_mb=CACHE_MB) as periscope:
         for case in cases:
             started = time.perf_counter()
             if method in EFFORTS:

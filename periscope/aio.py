@@ -22,7 +22,6 @@ from periscope.documents.shelf import Shelf
 from periscope.engines.choosing import choose
 from periscope.engines.lineup import Lineup
 from periscope.errors import InputError
-from periscope.idle import IdleWork
 from periscope.method.grid import chunk_tokens
 from periscope.results import Choice, Effort, Evidence, Excerpt, Judged, Maps, Matches, Ranking
 from periscope.search.asking import values
@@ -52,24 +51,14 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         self.cache = Cache.of(self.settings)
         self.lineup = lineup or choose(self.settings)
         self._shelf = Shelf(self.cache, self.settings)
-        self._shared = Shared(self.lineup, self.cache)
-        self._idle = IdleWork(self.settings.embed_seconds)
+        self._shared = Shared(self.lineup, self.cache, self.settings.embed_seconds)
 
     @asynccontextmanager
     async def __asynccontextmanager__(self) -> AsyncIterator[Self]:
-        error: Exception | None = None
         try:
-            async with anyio.create_task_group() as group:
-                group.start_soon(self._idle.run)
-                try:
-                    yield self
-                except Exception as raised:  # raised below, where the group cannot wrap it
-                    error = raised
-                group.cancel_scope.cancel()
+            yield self
         finally:
             await self.aclose()
-        if error:
-            raise error
 
     async def aclose(self) -> None:
         """Stop the engines and close the cache."""
@@ -213,21 +202,17 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         checks.effort(effort)
         watch = watch or Watch()
         models, paper = Models(self._shared, watch), effort == "paper"
-        with self._idle.paused():
-            loaded = await self._load(given, watch)
-            watch.best = lambda: kind(skipped=tuple(loaded.skipped))
-            watch.report("starting the model")
-            judge = await models.judge(generative=paper)
-            size = chunk_tokens(judge.card.window, ranking=kind is Ranking) if paper else 0
-            asked = values("\n".join((*questions, *wordings)))
-            corpus = await loading.cut(loaded.sources, size, asked, watch)
-            context = await models.context(corpus, questions, effort)
-            call = Call(**vars(context), loaded=loaded, models=models)
-            watch.best = lambda: kind(**vars(call.account()))
-            result = await answer(call)
-        if call.profile.embeds and not paper:
-            self._idle.want(corpus, call.scouting)
-        return loaded.noted(result)
+        loaded = await self._load(given, watch)
+        watch.best = lambda: kind(skipped=tuple(loaded.skipped))
+        watch.report("starting the model")
+        judge = await models.judge(generative=paper)
+        size = chunk_tokens(judge.card.window, ranking=kind is Ranking) if paper else 0
+        asked = values("\n".join((*questions, *wordings)))
+        corpus = await loading.cut(loaded.sources, size, asked, watch)
+        context = await models.context(corpus, questions, effort)
+        call = Call(**vars(context), loaded=loaded, models=models)
+        watch.best = lambda: kind(**vars(call.account()))
+        return loaded.noted(await answer(call))
 
     async def _load(self, given: Inputs, watch: Watch) -> loading.Loaded:
         paths, texts = checks.inputs(given)

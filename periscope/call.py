@@ -25,6 +25,7 @@ class Shared:
 
     lineup: Lineup
     cache: Cache
+    embed_seconds: int
     flights: dict[bytes, Flight] = field(default_factory=dict)
     _vectors: dict[Embedder, Vectors] = field(default_factory=dict)
 
@@ -92,9 +93,8 @@ class Models:
         if lineup.scout and not (paper or self._scouting):
             self._scouting = self.shared.vectors(lineup.scout)
             await self._scouting.start(self.watch.report)
-        return Context(
-            corpus, effort, judge, profile, vectors, self._scouting or vectors, self.watch
-        )
+        scouting, seconds = self._scouting or vectors, self.shared.embed_seconds
+        return Context(corpus, effort, judge, profile, vectors, scouting, self.watch, seconds)
 
     async def _multilingual(self, english: Prober) -> Prober:
         """Offline, the English judge goes on: it knows what it cannot read."""

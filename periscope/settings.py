@@ -37,7 +37,9 @@ class Settings:
     vllm_idle_seconds: int = _setting(600, "how long an unused local vLLM stays; 0 for ever")
     cache_dir: str = _setting("", "where the cache is kept")
     cache_mb: int = _setting(2000, "the cache's size cap, in megabytes")
-    embed_seconds: int = _setting(300, "how long embedding may go on after a call; 0 for never")
+    embed_seconds: int = _setting(
+        0, "how long meaning search may embed for one question; 0 to go by the text's length"
+    )
     max_mb: int = _setting(4000, "the most megabytes of files in one call")
     max_files: int = _setting(200_000, "the most files in one call")
     max_expanded_mb: int = _setting(2000, "the most megabytes that one file may decompress to")

@@ -101,6 +101,10 @@ class FakeEmbedder:
         whole = len(asked & meanings) / (math.sqrt(len(asked) * len(meanings)) or 1)
         return np.array([*(bool(_meanings(word) & meanings) for word in words), whole], np.float32)
 
+    async def alike(self, asked, words):
+        own = [_meanings(word) for word in words]
+        return np.array([[bool(a & x) for x in own] for a in map(_meanings, asked)], np.float32)
+
     async def aclose(self):
         pass
 

@@ -4,7 +4,7 @@ import argparse
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,21 +20,29 @@ from periscope.calibration import verdicts
 from periscope.calibration.ranking import first_look, leads
 from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE, READER
 from periscope.search import profile
-from periscope.search.profile import Numbers
+from periscope.search.profile import Numbers, Weights
 
 
 @dataclass(frozen=True)
 class Judge:
-    """`candidates` is a price, not a fit: about half a second of this model's reading."""
+    """`candidates` and `margins` are prices, not fits.
+
+    The first is about half a second of this model's reading. With these margins the tuning
+    sets' hit rates stay within 0.01 of those without, and narrower ones save little.
+    """
 
     name: str
     candidates: int
     limit: int = 0
     """Cases from each set, for a model that is too slow for all."""
+    margins: Weights = field(default_factory=dict)
 
 
 # The first is the default. What holds for any judge is fitted on its searches.
-_JUDGES = Judge(JUDGE, candidates=48), Judge(READER, candidates=14, limit=40)
+_JUDGES = (
+    Judge(JUDGE, candidates=48, margins={"prior": 7, "first_look": 3, "lead": 1.5, "link": 3}),
+    Judge(READER, candidates=14, limit=40),
+)
 
 
 async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known: Numbers) -> None:
@@ -47,6 +55,7 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
         card, is_default = await periscope.lineup.judge.start(print), judge.name == JUDGE
         own = known.setdefault(card.weights, {})
         own |= {"name": judge.name, "small": True, "candidates": judge.candidates}
+        own["margins"] = {}  # the weights are fitted on the chunks that a hurry leaves out, too
         # Only to choose the first leads, if this model has never been fitted.
         start = {} if profile.profile_of(card).embeds else {"lead": dict.fromkeys(ranking.LEAD, 1)}
 
@@ -69,6 +78,7 @@ async def fit(judge: Judge, sets: Sequence[Path], wrong: str, work: Path, known:
         own |= following.gaps(answerable, own)
         print(judge.name, *ablation.of_ranking(answerable, own), sep="\n  ", flush=True)
 
+        own["margins"] = judge.margins
         samples = _judged(await search(located))
         weights = own["answered"] = verdicts.answered(samples)
         own |= verdicts.thresholds(samples, [verdicts.facts(x, weights) for x in samples], wrong)
@@ -92,7 +102,7 @@ async def fit_languages(sets: Sequence[Path], work: Path, known: Numbers) -> Non
 
 
 def _embedded(model: str, work: Path) -> AsyncPeriscope:
-    settings: Numbers = {"cache_dir": work / "cache", "cache_mb": CACHE_MB, "embed_seconds": 0}
+    settings: Numbers = {"cache_dir": work / "cache", "cache_mb": CACHE_MB}
     return AsyncPeriscope(engine="embedded", model=model, **settings)
 
 

@@ -15,13 +15,15 @@ from periscope.search.scouts.meaning import Meaning
 _OF_MODELS = "judge", "zoom", "match", "whole", "standout"  # the leads' cues that a model gives
 _LIMIT = 60  # cases from each set
 _CANDIDATES = 24  # half the default judge's, as it is twice as deep
+_MARGINS = {"prior": 7, "first_look": 4, "lead": 2.5, "link": 3}  # its own scores count for more
 _WRONG_FOUND = 0.1  # of near misses: as many as the default judge lets through in English
 _SWEPT = 0.2  # of all the cases, the least likely: a sweep seldom changes the passages
 
 
 async def fit(periscope: AsyncPeriscope, sets: Sequence[Path], known: Numbers) -> Numbers:
     """It gets no `absent` bar, as no set here could show that one holds in every language."""
-    own = {"name": MULTILINGUAL_JUDGE, "multilingual": True, "candidates": _CANDIDATES}
+    own: Numbers = {"name": MULTILINGUAL_JUDGE, "multilingual": True, "candidates": _CANDIDATES}
+    own["margins"] = {}
     own = known["any"] | ranking.borrowed(known) | own
     tuning = [case for folder in sets for case in cases.load(folder, "tuning", _LIMIT)]
     answerable = [await sample(periscope, case, own) for case in tuning if case.gold]
@@ -37,6 +39,7 @@ async def fit(periscope: AsyncPeriscope, sets: Sequence[Path], known: Numbers) -
     own["first_look"] = ranking.first_look(answerable)
     own["lead"] = ranking.fit(answerable, _OF_MODELS, ranking.leads, own["lead"])
 
+    own["margins"] = _MARGINS
     samples = [await sample(periscope, case, own) for case in tuning]
     weights = own["answered"] = verdicts.answered(samples)
     facts = [verdicts.facts(one, weights) for one in samples]

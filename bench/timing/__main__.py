@@ -6,10 +6,12 @@ from pathlib import Path
 
 import anyio
 
-from bench.timing import books, files, interfaces, logs, matches, repositories, scale, servers
+from bench.timing import books, files, interfaces, logs, matches, repositories, scale, servers, sets
 
 _RUNS = (
     books.first,
+    books.neighbours,
+    sets.sets,
     books.polls,
     books.edits,
     books.fidelity,
@@ -38,7 +40,7 @@ if __name__ == "__main__":
         sub.add_argument(
             "novel",
             type=Path,
-            help="a novel; for `report` a PDF, for `repository` a folder, "
+            help="a novel; for `report` a PDF, for `repository` and `sets` a folder, "
             "and for `find`, `known` and `growing` a folder of logs",
         )
         sub.set_defaults(run=run)

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import AsyncExitStack
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -33,48 +34,74 @@ QUESTIONS = (
     "Why did Jane fall ill at Netherfield?",
     "Where do Mr. and Mrs. Gardiner live?",
     "Who paid Wickham's debts?",
+    "Whom does Charlotte Lucas marry?",
+    "What instrument does Miss Darcy play?",
+    "Where is the regiment sent for the summer?",
 )
 
 
 async def first(novel: Path, work: Path) -> None:
-    """From launch to the first answer, for each question. PEER is mcp-local-rag's command."""
-    book, firsts = work / "book.txt", []
+    """From launch through ten questions, in five runs. PEER is mcp-local-rag's command."""
+    book, runs = work / "book.txt", []
     book.write_bytes(novel.read_bytes())
-    for question in QUESTIONS:
+    for start in range(0, len(QUESTIONS), 2):
         async with served(work) as server:
-            handshake = server.uptime()
-            await server.locate(book, question)
-            firsts.append(server.uptime())
-    say("from launch", handshake=handshake, first_answer=firsts)
-    async with served(work) as server:
-        await server.locate(book, "Who is Mr. Bennet?")
-        await server.idle()
-        for label in ("new", "repeated"):
-            seconds = [(await server.locate(book, question)).seconds for question in QUESTIONS]
-            say(f"{label} question on a known book", seconds=seconds)
+            moments = [server.uptime()]
+            for question in (*QUESTIONS[start:], *QUESTIONS[:start]):
+                await server.locate(book, question)
+                moments.append(server.uptime())
+            repeated = [(await server.locate(book, question)).seconds for question in QUESTIONS]
+        runs.append(moments)
+    ours = _from_launch("this", runs)
+    say("this", handshake=[moments[0] for moments in runs], repeated_question=repeated)
     if peer := os.environ.get("PEER"):
-        env = os.environ | {
-            "BASE_DIR": str(work),
-            "DB_PATH": str(work / "db"),
-            "ORT_DISABLE_TELEMETRY": "1",
-        }
-        command, *args = peer.split()
+        theirs = _from_launch("peer", [await _peer(peer, book, work)])
+        say("this over the peer", **{name: ours[name] / theirs[name] for name in ours})
+
+
+def _from_launch(label: str, runs: list[list[float]]) -> dict[str, float]:
+    """Each run has the moments at which it was ready, and then at which it gave each answer."""
+    seconds = {
+        "first_answer": [moments[1] for moments in runs],
+        "ten_questions": [moments[-1] for moments in runs],
+        "new_question": [b - a for moments in runs for a, b in pairwise(moments[1:])],
+    }
+    say(label, **seconds)
+    return {name: statistics.median(own) for name, own in seconds.items()}
+
+
+async def _peer(peer: str, book: Path, work: Path) -> list[float]:
+    own = {"BASE_DIR": str(work), "DB_PATH": str(work / "db"), "ORT_DISABLE_TELEMETRY": "1"}
+    command, *args = peer.split()
+    parameters = mcp.StdioServerParameters(command=command, args=args, env=os.environ | own)
+    calls = [("query_documents", {"query": question}) for question in QUESTIONS]
+    started, moments = time.perf_counter(), []
+    async with mcp.Client(parameters, mode="legacy") as client:
+        for tool, arguments in (("ingest_file", {"filePath": str(book)}), *calls):
+            result = await client.call_tool(tool, arguments)
+            assert not result.is_error, result
+            moments.append(time.perf_counter() - started)
+    return moments
+
+
+async def neighbours(novel: Path, _: Path) -> None:
+    """A program that takes every core: alone, and beside three servers that have just answered."""
+
+    async def busy() -> float:
         started = time.perf_counter()
-        async with mcp.Client(
-            mcp.StdioServerParameters(command=command, args=args, env=env), mode="legacy"
-        ) as client:
-            for tool, arguments in (
-                ("ingest_file", {"filePath": str(book)}),
-                ("query_documents", {"query": QUESTIONS[0]}),
-            ):
-                result = await client.call_tool(tool, arguments)
-                assert not result.is_error, result
-            seconds_taken = time.perf_counter() - started
-        say(
-            "peer",
-            seconds=seconds_taken,
-            times_our_median=seconds_taken / statistics.median(firsts),
-        )
+        async with anyio.create_task_group() as group:
+            for _ in range(os.cpu_count() or 1):
+                group.start_soon(anyio.run_process, [sys.executable, "-c", "sum(range(10**8))"])
+        return time.perf_counter() - started
+
+    alone = [await busy() for _ in range(5)]
+    async with AsyncExitStack() as stack:
+        for question in QUESTIONS[:3]:
+            server = await stack.enter_async_context(served(novel.parent))
+            await server.locate(novel, question)
+        beside = [await busy() for _ in range(5)]
+    ratio = statistics.median(beside) / statistics.median(alone)
+    say("busy program", alone=alone, beside_three_servers=beside, ratio=ratio)
 
 
 async def polls(novel: Path, work: Path) -> None:
@@ -83,7 +110,7 @@ async def polls(novel: Path, work: Path) -> None:
     small.write_text(inputs.with_facts(novel.read_text(encoding="utf-8")[:6000]), encoding="utf-8")
     ask = {"paths": [str(novel)], "question": "Who set fire to Moscow?", "effort": "full"}
     question = next(iter(inputs.FACTS))
-    async with served(work, novel.parent, "--embed-seconds", 0) as server:
+    async with served(work, novel.parent) as server:
         idle = [(await server.locate(small, f"{question} {n}")).seconds for n in range(6)][1:]
         replies: list[tuple[dict[str, Any], float]] = []
         waits, busy = [], []
@@ -111,7 +138,7 @@ async def edits(novel: Path, work: Path) -> None:
     """The share of a full read that is done again after each kind of change, at three places."""
     text, question = novel.read_text(encoding="utf-8"), QUESTIONS[0]
     paragraph = "A letter came that morning which nobody had expected. " * 8
-    async with AsyncPeriscope(cache_dir=work / "cache", embed_seconds=0) as periscope:
+    async with AsyncPeriscope(cache_dir=work / "cache") as periscope:
 
         async def tokens(text: str) -> int:
             return (

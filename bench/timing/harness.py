@@ -11,11 +11,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import anyio
 import mcp
 import psutil
 
 PERISCOPE = str(Path(sys.executable).with_name("periscope"))
+
+
+def installs() -> dict[str, str]:
+    """The `periscope` command of this install, and that in OTHER_PERISCOPE if it is set."""
+    other = os.environ.get("OTHER_PERISCOPE")
+    return {"this": PERISCOPE} | ({"other": other} if other else {})
 
 
 def say(label: str, **figures: object) -> None:
@@ -69,13 +74,6 @@ class Served:
     async def locate(self, path: Path, question: str, **arguments: Any) -> Timed:
         """`locate_evidence` on one path."""
         return await self.call("locate_evidence", paths=[str(path)], question=question, **arguments)
-
-    async def idle(self) -> float:
-        """Wait until the server has stopped working, and return how long that took."""
-        started, process = time.perf_counter(), psutil.Process(self.pid)
-        while await anyio.to_thread.run_sync(process.cpu_percent, 2) > 5:
-            pass
-        return time.perf_counter() - started
 
     def uptime(self) -> float:
         """Seconds since the launch."""

@@ -31,7 +31,6 @@ _COMMANDS = {
     "read_passage": "read",
 }
 _COUNTING = {"find_text": "find", "by_file": "probe"}
-_NO_IDLE_WORK = "--embed-seconds", "0"
 
 
 def _arguments(tool: str, path: Path, question: str) -> dict[str, Any]:
@@ -62,13 +61,13 @@ def _long(path: Path) -> bool:
 
 @asynccontextmanager
 async def _stdio(work: Path, _: str) -> AsyncIterator[Ask]:
-    async with served(work, *_NO_IDLE_WORK) as server:
+    async with served(work) as server:
         yield lambda tool, *asked: server.call(_name(tool), **_arguments(tool, *asked))
 
 
 @asynccontextmanager
 async def _http(work: Path, cache: str) -> AsyncIterator[Ask]:
-    flags = "--http", "--port", "0", "--token", "bench", "--cache-dir", cache, *_NO_IDLE_WORK
+    flags = "--http", "--port", "0", "--token", "bench", "--cache-dir", cache
     process = await asyncio.create_subprocess_exec(PERISCOPE, "serve", work, *flags, stderr=PIPE)
     try:
         assert process.stderr
@@ -108,7 +107,7 @@ async def _command_line(_: Path, cache: str) -> AsyncIterator[Ask]:
 
 @asynccontextmanager
 async def _python(_: Path, cache: str) -> AsyncIterator[Ask]:
-    async with AsyncPeriscope(cache_dir=cache, embed_seconds=0) as periscope:
+    async with AsyncPeriscope(cache_dir=cache) as periscope:
         yield lambda tool, *asked: getattr(periscope, _name(tool))(**_arguments(tool, *asked))
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import anyio
 
 from bench.timing import inputs
-from bench.timing.harness import PERISCOPE, say, served
+from bench.timing.harness import PERISCOPE, installs, say, served
 from bench.timing.matches import long_log
 
 _QUESTIONS = (
@@ -28,9 +28,7 @@ _MORE = 10**6  # bytes
 
 async def known(logs: Path, work: Path) -> None:
     """New questions from the command line on 200 MB logs: of a folder's lines, and a service's."""
-    commands = {"this": PERISCOPE} | (
-        {"other": other} if (other := os.environ.get("OTHER_PERISCOPE")) else {}
-    )
+    commands = installs()
     for log in long_log(logs, work / "mixed.log", 200), inputs.log(work / "service.log", 200):
         os.utime(log, (0, 0))
         first, *later = _QUESTIONS

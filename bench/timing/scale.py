@@ -57,7 +57,7 @@ async def stdlib(_: Path, work: Path) -> None:
     say("bm25s reads and indexes", files=len(texts), seconds=time.perf_counter() - started)
     lines = Path(__file__).with_name("stdlib.tsv").read_text(encoding="utf-8").splitlines()
     glob = folder / "**" / "*.py"
-    async with served(folder, "--embed-seconds", 3600) as server:
+    async with served(folder) as server:
         for label, ending in (("cold", "?"), ("known", " ?")):  # asked anew, not from the cache
             hits, seconds = 0, []
             for question, gold in (line.split("\t") for line in lines):
@@ -66,8 +66,6 @@ async def stdlib(_: Path, work: Path) -> None:
                 hits += folder / gold in paths
                 seconds.append(timed.seconds)
             say(label, right=hits, of=len(lines), first=seconds[0], the_rest=seconds[1:])
-            if label == "cold":
-                say("embedding", seconds=await server.idle())
         added = "def brew_tea(leaves):\n    # Steep the tea leaves for four minutes.\n    pass\n"
         await anyio.Path(folder / "this.py").write_text(added, encoding="utf-8")
         timed = await server.locate(glob, "How long are the tea leaves steeped?")

@@ -13,8 +13,9 @@ from periscope.calibration.trials import Trial, searched
 from periscope.documents.sources import Text
 from periscope.engines.protocol import Card, Report
 from periscope.errors import InputError
+from periscope.search.leads import FEW
 from periscope.search.profile import Numbers, calibration_file, fitted, profile_of
-from periscope.search.tasks.locate import FEW, Locate
+from periscope.search.tasks.locate import Locate
 
 _WRONG_ABSENT = 0.01  # the most, of the questions that have an answer
 _WRONG_FOUND = 0.15  # the most, of those without: their texts have all but the one sentence

@@ -19,7 +19,7 @@ _WORD = r"[A-Z][\w'’/&-]*+"
 _TITLE = rf"{_WORD}(?:[,;]? {{1,3}}(?:(?:[a-z]{{2,4}}|&) ){{0,2}}{_WORD}){{0,11}}"
 _CLAUSE = re.compile(
     r"(?=[\dACEPS])(?<!\S)"
-    rf"(?P<label>(?P<word>{DIVISION}s? {{1,3}})?(?P<number>(?(word){NUMBER}|\d\d?(?:\.\d\d?)*))"
+    rf"(?P<label>(?P<word>{DIVISION}s? {{1,3}})?(?P<number>(?(word){NUMBER}|\d{{1,3}}(?:\.\d\d?)*))"
     r"(?(word)[.:]?|(?:\.|(?<=\.\d)|(?<=\.\d\d))))"
     r"(?=\s{1,40}(?:[-–—] +)?[A-Z\"“(])"
     rf"(?:\s+(?:[-–—] +)?{_TITLE}(?:[.:](?=\s)|(?= *$)))?\s*",

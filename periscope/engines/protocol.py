@@ -107,3 +107,6 @@ class Matcher(Embedder, Protocol):
 
         One more number follows: the cosine of the whole question with the whole text.
         """
+
+    async def alike(self, asked: Sequence[str], words: Sequence[str]) -> NDArray[np.float32]:
+        """For each asked word, its cosine with each of the others, cheaply: out of context."""

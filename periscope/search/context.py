@@ -24,6 +24,8 @@ class Context:
     scouting: Vectors
     """For the meaning search: the same, unless a server has an embedder for it."""
     watch: Watch
+    embed_seconds: int
+    """As in the settings."""
 
     @property
     def scouts_on_server(self) -> bool:

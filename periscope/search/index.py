@@ -3,7 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count
+from functools import cached_property
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,6 +77,14 @@ class _Part:
         places: Places = (self._numbers[texts] << _ROOM) + offsets - self._starts[texts]
         return places[places >= 0]
 
+    def words(self) -> Iterable[str]:
+        """Those that occur in a text that still counts."""
+        words = self._words.decode().split()
+        if (is_used := self._numbers >= 0).all():
+            return words
+        is_in_use = is_used[self._starts.searchsorted(self._offsets, "right") - 1]
+        return compress(words, np.logical_or.reduceat(is_in_use, self._firsts[:-1]))
+
     def _opening_with(self, opening: bytes) -> tuple[int, int]:
         """The stretch of `words` in which they all open so."""
 
@@ -98,6 +107,12 @@ class Index:
     def of(cls, texts: Sequence[str]) -> Index:
         """That of a few texts, which is not stored."""
         return cls([(indexed(texts), np.arange(len(texts)))], len(texts))
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """The distinct words of the texts that are made of letters, in order."""
+        own = {word for part in self._parts for word in part.words()}
+        return tuple(sorted(filter(str.isalpha, own)))
 
     def places(self, term: Term) -> Places:
         """Its occurrences."""

@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from periscope.documents.chunking import sentences
-from periscope.method.readouts import log_odds
+from periscope.method.readouts import Scores, locate, log_odds
 from periscope.search import terms
 from periscope.search.prober import Prober, each
 from periscope.search.profile import Profile, weighted_sum
 from periscope.search.state import State
 from periscope.search.terms import Term
-from periscope.search.vectors import Vectors
+from periscope.search.vectors import Cosines, Vectors
 
+FEW = 3  # chunks that any one cue, document or option puts forward against all the rest
 SHORTLIST = 12  # leads looked at closely; more changed nothing
 CLOSE_CUES = "zoom", "meaning", "sentence", "standout", "match", "whole"
 _COMMENT = re.compile(
@@ -74,45 +75,97 @@ async def weighed(
     state: State, chunks: Sequence[int], judge: Prober, vectors: Vectors
 ) -> tuple[Lead, ...]:
     """These chunks as leads, best first."""
-    profile, mentions, chunks = state.profile, state.mentions, [*dict.fromkeys(chunks)]
+    profile, chunks = state.profile, [*dict.fromkeys(chunks)]
     known = state.cues() if chunks else {}
     embeds = profile.embeds and chunks and not state.words_only
-    question = await vectors.question(mentions.gist) if embeds else None
+    question = await vectors.question(state.mentions.gist) if embeds else None
     leads: dict[int, Lead] = {}
 
-    async def look(chunk: int) -> None:
-        text, judged, matches = state.corpus.text(chunk), list[float](), list[float]()
-        source, framed = state.corpus.source(chunk), state.corpus.framed(chunk)
+    async def as_a_whole(chunk: int) -> None:
         cues = {name: float(values[chunk]) for name, values in known.items()}
-        form = source.document.form
-        cues["comment"] = _share(_COMMENT, text) if form == "code" else 0
-        is_speech = form == "prose" and 2 * _share(SPOKEN, text) > 1
-        cues["talk"] = cues.get("nearby", 0) * is_speech
-        if state.foreign[chunk]:
-            cues |= {cue: weighted_sum(cues, profile.guesses[cue]) for cue in CLOSE_CUES}
-        else:
-            if question is not None:
-                cues["meaning"], cues["sentence"] = await vectors.of_chunk(text, question)
-                cues["standout"] = max(cues["sentence"] - cues["meaning"] - _USUAL_GAP, 0)
-                *matches, cues["whole"] = (await vectors.match(mentions.words, framed)).tolist()
-                cues["match"] = float(mentions.shares @ matches)
-                if len(state.corpus.sources) > 1:
-                    name = terms.fold(source.name.rpartition(".")[0] or source.name).decode()
-                    cues["filed"] = float(question @ await vectors.question(name))
-            if not profile.generative and form != "code":  # where a sentence says little alone
-                for start, end in sentences(text):
-                    [logprobs] = await judge.ask(text[start:end].strip(), [state.question])
-                    judged.append(float(log_odds(logprobs)[0]))
-                cues["zoom"] = max(max(judged) - cues["judge"], 0)
-        score = weighted_sum(cues, profile.lead)
-        words = mentions.within(framed) | (state.also.within(framed) if state.also else {})
-        leads[chunk] = Lead(chunk, score, cues, words, tuple(judged), tuple(matches))
+        leads[chunk] = await _whole(state, chunk, cues, vectors, question)
 
-    await each(chunks, look, judge.card.in_flight)
+    async def by_sentences(chunk: int) -> None:
+        leads[chunk] = await _zoomed(state, leads[chunk], judge, vectors, question)
+
+    await each(chunks, as_a_whole, judge.card.in_flight)
+    await each(
+        _worth_zooming(state, [leads[n] for n in chunks]), by_sentences, judge.card.in_flight
+    )
     found = [leads[chunk] for chunk in chunks]
     if len(state.corpus.sources) > 1:
         found = _together(state, found)
     return tuple(sorted(found, key=lambda lead: -lead.score))
+
+
+def expected(state: State, chunks: Sequence[int]) -> Scores:
+    """What chunks would score as leads. A model's cues are guessed, and others are the leads'."""
+    profile, known = state.profile, state.signals | {"prior": state.prior}
+    usual = {cue: np.mean([x.cues.get(cue, 0) for x in state.leads]) for cue in profile.lead}
+    own = {name: values[chunks] for name, values in known.items()}
+    guessed = {cue: weighted_sum(own, line) for cue, line in profile.guesses.items()}
+    return np.asarray(weighted_sum(usual | own | guessed, profile.lead))
+
+
+def nearest(state: State) -> list[int]:
+    """The chunks with the sentences that are nearest in meaning, once that scout has been sent."""
+    signal = state.signals.get("nearest")
+    return [] if signal is None else locate(signal.astype(float), FEW).tolist()
+
+
+async def _whole(
+    state: State, chunk: int, cues: dict[str, float], vectors: Vectors, question: Cosines | None
+) -> Lead:
+    """From one pass of the embedder. Until its sentences are embedded, `whole` stands for them."""
+    corpus, mentions, profile = state.corpus, state.mentions, state.profile
+    text, source, framed = corpus.text(chunk), corpus.source(chunk), corpus.framed(chunk)
+    form, matches = source.document.form, list[float]()
+    cues["comment"] = _share(_COMMENT, text) if form == "code" else 0
+    is_speech = form == "prose" and 2 * _share(SPOKEN, text) > 1
+    cues["talk"] = cues.get("nearby", 0) * is_speech
+    if state.foreign[chunk]:
+        cues |= {cue: weighted_sum(cues, profile.guesses[cue]) for cue in CLOSE_CUES}
+    elif question is not None:
+        *matches, whole = (await vectors.match(mentions.words, framed)).tolist()
+        cues |= dict.fromkeys(("whole", "meaning", "sentence"), whole)
+        cues["match"] = float(mentions.shares @ matches)
+        if len(corpus.sources) > 1:
+            name = terms.fold(source.name.rpartition(".")[0] or source.name).decode()
+            cues["filed"] = float(question @ await vectors.question(name))
+    words = mentions.within(framed) | (state.also.within(framed) if state.also else {})
+    return Lead(chunk, weighted_sum(cues, profile.lead), cues, words, matches=tuple(matches))
+
+
+def _worth_zooming(state: State, leads: Sequence[Lead]) -> list[int]:
+    """Those that may come first, and those in which one sentence may decide the verdict."""
+    scores = {x.chunk: x.score for x in sorted(leads, key=lambda lead: -lead.score)}
+    likely = [*scores][: FEW + 1 if state.profile.hurried else None]
+    chunks = state.profile.contenders(likely, scores, "lead", 2)
+    chunks += [max(leads, key=lambda lead: lead.cues["judge"]).chunk] if leads else []
+    chunks += scores.keys() & nearest(state)
+    return [chunk for chunk in dict.fromkeys(chunks) if not state.foreign[chunk]]
+
+
+async def _zoomed(
+    state: State, lead: Lead, judge: Prober, vectors: Vectors, question: Cosines | None
+) -> Lead:
+    """With the cues of its sentences, which cost both models more than the whole chunk did."""
+    text, cues, judged = state.corpus.text(lead.chunk), {**lead.cues}, dict[int, float]()
+
+    async def ask(sentence: tuple[int, int]) -> None:
+        start, end = sentence
+        [logprobs] = await judge.ask(text[start:end].strip(), [state.question])
+        judged[start] = float(log_odds(logprobs)[0])
+
+    if question is not None:
+        cues["meaning"], cues["sentence"] = await vectors.of_chunk(text, question)
+        cues["standout"] = max(cues["sentence"] - cues["meaning"] - _USUAL_GAP, 0)
+    is_code = state.corpus.source(lead.chunk).document.form == "code"
+    if not (state.profile.generative or is_code):  # in code, a sentence says little alone
+        await each(sentences(text), ask, judge.card.in_flight)
+        cues["zoom"] = max(max(judged.values()) - cues["judge"], 0)
+    score = weighted_sum(cues, state.profile.lead)
+    return replace(lead, score=score, cues=cues, judged=tuple(judged[n] for n in sorted(judged)))
 
 
 def _together(state: State, leads: Sequence[Lead]) -> list[Lead]:

@@ -21,14 +21,16 @@ async def search(plan: Plan) -> None:
         wave = await plan.take_wave(states, scouted=scout is not None)
         await _probe(judge, ((span, states) for span in wave))
         await _verify(judge, states, lambda state: plan.sweep.peaks(state, task.count))
-        await _verify(judge, states, task.candidates)  # again, as the map may have changed them
-        for state in states:
-            state.leads = await weighed(state, task.shortlist(state), judge, context.vectors)
+        while states:  # the map, and then the leads, may have changed the candidates
+            await _verify(judge, states, task.candidates)
+            for state in states:
+                state.leads = await weighed(state, task.shortlist(state), judge, context.vectors)
+            states = [state for state in states if task.has_more_to_verify(state)]
 
 
 async def sweep(plan: Plan) -> None:
-    """Only send each scout that is not too dear, and read what the task wants swept."""
-    for scout in filter(plan.can_afford, [*plan.scouts]):
+    """Only send each scout, and read what the task wants swept."""
+    for scout in [*plan.scouts]:
         await plan.send(scout, plan.states)
     wave = await plan.take_wave(plan.states, scouted=False)
     await _probe(plan.context.judge, ((span, plan.states) for span in wave))

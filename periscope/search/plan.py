@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from periscope.search import blind_spots
 from periscope.search.context import Context
 from periscope.search.scouts import Scout
 from periscope.search.state import Mask, Span, State
@@ -13,6 +14,7 @@ from periscope.search.sweeps import Sweep
 from periscope.search.tasks import Task
 
 QUICK_SECONDS = 5  # a step that takes no longer is not worth saving, so it is also a wave's length
+BLINK_SECONDS = 0.5  # the same in a hurried search: about what its first leads cost anyway
 PATIENT_SECONDS = 180  # one that takes longer needs effort="full"
 
 
@@ -39,10 +41,6 @@ class Plan:
     def next_scout(self, states: Sequence[State]) -> Scout | None:
         """The cheapest scout that one of these questions needs."""
         return self._needed(states) if self._searching() else self.last_scout
-
-    def can_afford(self, scout: Scout) -> bool:
-        """Whether the effort allows for a scout's price."""
-        return self._full or scout.planned_seconds() <= PATIENT_SECONDS
 
     async def send(self, scout: Scout, states: Sequence[State]) -> None:
         """Add a scout's signals to these questions. Each scout goes once."""
@@ -90,27 +88,40 @@ class Plan:
         return [state for state in self.states if state in sweeping or self._needed([state])]
 
     def _needed(self, states: Sequence[State]) -> Scout | None:
-        return next((s for s in self.scouts if any(self._needs(x, s) for x in states)), None)
+        return self.scouts[0] if self.scouts and any(map(self._needs_scout, states)) else None
 
     def _scouting(self) -> list[Scout]:
         return self._sent + [s for s in self.scouts if self._full and self._needed(self.states)]
 
-    def _needs(self, state: State, scout: Scout) -> bool:
+    def _needs_scout(self, state: State) -> bool:
         if not state.signals:
             return True
         if state.words_only:
             return False
         if self._reads_everything() and not state.profile.embeds:
             return False  # this judge decides alone, and will read it all
-        return self.can_afford(scout) and not self.task.is_done(state, state.profile.scout_below)
+        return not self.task.is_done(state, state.profile.scout_below)
 
     def _reads_everything(self) -> bool:
-        price = self.context.judge.planned_seconds(self.sweep.characters * len(self.states))
-        return self._full or price <= QUICK_SECONDS
+        is_hurried = all(state.profile.hurried for state in self.states)
+        return self._full or self._price() <= (BLINK_SECONDS if is_hurried else QUICK_SECONDS)
+
+    def _price(self) -> float:
+        return self.context.judge.planned_seconds(self.sweep.characters * len(self.states))
 
     def _wanted(self, state: State) -> Mask:
-        bar = math.inf if self._reads_everything() else state.profile.sweep_below
-        return self.task.to_sweep(state, bar)
+        return self.task.to_sweep(state, self._bar(state))
+
+    def _bar(self, state: State) -> float:
+        """The log-odds up to which a question is swept. In a hurry, that is only for `absent`."""
+        profile = state.profile
+        if self._reads_everything():
+            return math.inf
+        if not profile.hurried:
+            return profile.sweep_below
+        if self.task.is_done(state, profile.absent) or blind_spots.unproven(state):
+            return -math.inf
+        return profile.absent if self._price() <= QUICK_SECONDS else profile.sweep_below
 
     def _is_unswept(self, state: State) -> bool:
         return not state.words_only and self.sweep.unread(state, self._wanted(state)) > 0

@@ -4,7 +4,8 @@
 """
 
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -71,6 +72,9 @@ class Profile:
     """Below these, a sweep is."""
     candidates: int = 24
     """How many of the scouts' best chunks are verified."""
+    margins: Weights = field(default_factory=dict)
+    """By the name of a score: "prior", "first_look", "lead" or "link". A chunk that is so far
+    below the best in it is too unlikely for the next, dearer look."""
     small: bool = False
     """True for a model that matches text without understanding it. Facts overrule such a judge,
     it is asked for relevance only, and as a reader it is checked against the passages."""
@@ -91,6 +95,16 @@ class Profile:
     def embeds(self) -> bool:
         """Whether it ranks leads by their meaning too."""
         return "match" in self.lead
+
+    @property
+    def hurried(self) -> bool:
+        """Whether it is known which reading changes neither the passages nor the verdict."""
+        return bool(self.margins)
+
+    def contenders(self, chunks: Sequence[int], scores: Any, name: str, least: int) -> list[int]:
+        """The first `least` of the chunks, and the others that are within a score's margin."""
+        bar = max((scores[chunk] for chunk in chunks), default=0) - self.margins.get(name, math.inf)
+        return [chunk for n, chunk in enumerate(chunks) if n < least or scores[chunk] >= bar]
 
 
 def weighted_sum(cues: Mapping[str, Any], weights: Weights) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 import anyio
+import numpy as np
 
 from periscope.cache import key
 from periscope.cancelling import in_thread
@@ -12,9 +13,12 @@ from periscope.search import loop
 from periscope.search.asking import of_the_whole
 from periscope.search.context import Context
 from periscope.search.findings import Findings
+from periscope.search.leads import FEW
 from periscope.search.mentions import Mentions
-from periscope.search.plan import Plan
+from periscope.search.plan import BLINK_SECONDS, PATIENT_SECONDS, QUICK_SECONDS, Plan
+from periscope.search.profile import Profile
 from periscope.search.scouts import Scout
+from periscope.search.scouts.likeness import ONE_IN
 from periscope.search.scouts.meaning import Meaning
 from periscope.search.scouts.references import References
 from periscope.search.scouts.words import Words
@@ -24,9 +28,7 @@ from periscope.search.sweeps.chunks import ChunkSweep
 from periscope.search.sweeps.grid import GridSweep
 from periscope.search.sweeps.paper import PaperSweep
 from periscope.search.tasks import Task
-from periscope.search.tasks.locate import FEW
 from periscope.search.tasks.published import Published
-from periscope.search.vectors import MAX_CHARACTERS
 from periscope.version import SEARCH
 
 
@@ -44,12 +46,14 @@ def _plan(context: Context, texts: Sequence[str], task: Task) -> Plan:
     questions = [Question(text, task.options if context.judges_options else ()) for text in texts]
     room = context.judge.room(questions)
     also = Mentions(corpus, "\n".join(task.also), of_the_text=True) if task.also else None
-    states = []
+    states, profile = [], context.profile
+    if context.effort != "auto" or task.readout not in ("locate", "rank"):
+        profile = replace(profile, margins={})  # a map shows, and a reader takes, what is read
     for question in questions:
         mentions = Mentions(corpus, question.text)
         if context.profile.small and context.effort != "paper":  # it would match instructions too
             question = replace(question, text=mentions.gist)
-        states.append(State(mentions, question, context.profile, also))
+        states.append(State(mentions, question, profile, also))
     scouts: list[Scout] = []
     sweep: Sweep
     if context.effort == "paper":
@@ -58,14 +62,32 @@ def _plan(context: Context, texts: Sequence[str], task: Task) -> Plan:
     else:
         sweep = GridSweep(corpus, room) if card.generative else ChunkSweep(corpus)
         scouts.append(Words(task.options if task.readout == "select" else ()))
-        if corpus.lengths.sum() <= MAX_CHARACTERS:
-            scouts.append(Meaning(corpus, context.scouting, fitted=not context.scouts_on_server))
+        reaches = _reaches(context, profile)
+        scouts += (Meaning(corpus, context.scouting, context.vectors, each) for each in reaches)
     if context.effort == "paper" or task.readout == "map":
         grid = sweep.grid()
         for state in states:
             state.lay(grid)
     follows = context.effort != "paper" and task.follows_references
     return Plan(context, states, scouts, sweep, task, References(FEW) if follows else None)
+
+
+def _reaches(context: Context, profile: Profile) -> list[float]:
+    """How many characters each meaning scout embeds. Each goes if those before it found nothing."""
+    corpus, speed = context.corpus, context.scouting.characters_per_second
+    whole = float(corpus.lengths.sum())
+    # Single words are a poor guide from one language to another.
+    is_patient = not profile.hurried or profile.multilingual or context.scouts_on_server
+    if context.effort != "auto":
+        return [whole]
+    if context.embed_seconds:
+        return [context.embed_seconds * speed]
+    if is_patient and whole <= PATIENT_SECONDS * speed:
+        return [whole]
+    is_prose = np.array([document.form == "prose" for document in corpus.documents])
+    prose = float(corpus.lengths @ is_prose[corpus.owner])
+    near, far = BLINK_SECONDS * speed, min(prose / ONE_IN, QUICK_SECONDS * speed)
+    return [near, far] if far > 2 * near else [max(near, far)]
 
 
 def keys(context: Context, questions: Sequence[str], task: Task) -> list[bytes]:
@@ -75,7 +97,14 @@ def keys(context: Context, questions: Sequence[str], task: Task) -> list[bytes]:
         SEARCH,
         [source.document.digest for source in sources],
         [source.name for source in sources] if len(sources) > 1 else [],  # as `Mentions` uses them
-        (card.identity, card.window, context.effort, repr(task), repr(context.profile)),
+        (
+            card.identity,
+            card.window,
+            context.effort,
+            context.embed_seconds,
+            repr(task),
+            repr(context.profile),
+        ),
         context.vectors.identity if context.profile.embeds else "",
         context.scouting.identity if context.scouts_on_server else "",
     )

@@ -1,7 +1,7 @@
-"""Sentence embeddings: made when a question needs them or the engine is idle, and cached."""
+"""Sentence embeddings: made when a question needs them, and cached."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from typing import cast
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,9 +16,15 @@ from periscope.search.prober import each
 from periscope.search.terms import BLOCK
 from periscope.version import EMBEDDING
 
-MAX_CHARACTERS = 64_000_000  # of one call's text; its vectors take about three times as many bytes
 Rows = NDArray[np.void]  # a row a sentence
 Cosines = NDArray[np.float32]
+
+
+class Sentence(NamedTuple):
+    """Its text, and the chunk that it is in."""
+
+    chunk: int
+    text: str
 
 
 class Vectors:
@@ -56,19 +62,17 @@ class Vectors:
                 self._whole[document] = np.frombuffer(stored, self._row)
         return [document for document in documents if document not in self._whole]
 
-    async def fill(
-        self, documents: Sequence[Document], tick: Callable[[int], Awaitable[None]]
-    ) -> None:
+    async def fill(self, documents: Sequence[Document], tick: Callable[[int], None]) -> None:
         """Embed whole documents. `tick` is told each chunk's length before it is embedded."""
         parts: dict[Document, dict[int, Rows]] = {document: {} for document in documents}
 
         async def embed(item: tuple[Document, int]) -> None:
             document, number = item
-            await tick(len(text := document.chunk(number)))
+            tick(len(text := document.chunk(number)))
             if document in self._whole:
                 return
             done = parts[document]
-            done[number] = await self._rows(text, number)
+            done[number] = await self._rows(_parts(text), number)
             if len(done) == len(document.bounds):
                 rows = self._whole[document] = np.concatenate(
                     [done.pop(n) for n in range(len(done))]
@@ -88,12 +92,12 @@ class Vectors:
 
     async def of_chunk(self, text: str, question: NDArray[np.float32]) -> tuple[float, float]:
         """A chunk's overall cosine and its nearest sentence's. It is embedded if need be."""
-        [overall], [nearest] = _cosines(await self._rows(text, 0), question)
+        [overall], [nearest] = _cosines(await self._rows(_parts(text), 0), question)
         return float(overall), float(nearest)
 
     async def of_sentences(self, text: str, question: NDArray[np.float32]) -> Cosines:
         """That of each sentence of a chunk."""
-        rows = await self._rows(text, 0)
+        rows = await self._rows(_parts(text), 0)
         rows["chunk"] = range(len(rows))
         return _cosines(rows, question)[1]
 
@@ -106,6 +110,10 @@ class Vectors:
         self._cache.put(content, cosines.tobytes())
         return cosines
 
+    async def alike(self, asked: Sequence[str], words: Sequence[str]) -> Cosines:
+        """As `Matcher.alike`. The embedder has to be one."""
+        return await cast(Matcher, self._embedder).alike(asked, words)
+
     def of_corpus(self, corpus: Corpus, question: NDArray[np.float32]) -> list[Cosines]:
         """Every chunk's overall cosine and its nearest sentence's, once nothing is missing."""
         parts = []
@@ -115,8 +123,27 @@ class Vectors:
             parts += [_cosines(block, question) for block in np.split(rows, blocks)]
         return [*map(np.concatenate, zip(*parts, strict=True))]
 
-    async def _rows(self, text: str, chunk: int) -> Rows:
-        parts = [text[start:end].strip() for start, end in sentences(text)]
+    async def of_some(
+        self,
+        chosen: Sequence[Sentence],
+        chunks: int,
+        question: NDArray[np.float32],
+        tick: Callable[[int], None],
+    ) -> list[Cosines]:
+        """The same, going by some sentences in the text's order. NaN for a chunk with none."""
+        rows, cosines = np.empty(len(chosen), self._row), np.full((2, chunks), np.nan, np.float32)
+
+        async def embed(number: int) -> None:
+            chunk, text = chosen[number]
+            tick(len(text))
+            [rows[number]] = await self._rows([text], chunk)
+
+        await each(range(len(chosen)), embed, self._embedder.in_flight)
+        if chosen:
+            cosines[:, np.unique(rows["chunk"])] = _cosines(rows, question)
+        return [*cosines]
+
+    async def _rows(self, parts: list[str], chunk: int) -> Rows:
         rows = np.empty(len(parts), self._row)
         rows["chunk"], rows["length"] = chunk, [len(part) + 1 for part in parts]
         rows["vector"] = await self._vectors(parts)
@@ -132,6 +159,10 @@ class Vectors:
 
     def _key(self, document: Document) -> bytes:
         return key(EMBEDDING, self.identity, document.digest)
+
+
+def _parts(chunk: str) -> list[str]:
+    return [chunk[start:end].strip() for start, end in sentences(chunk)]
 
 
 def _cosines(rows: Rows, question: NDArray[np.float32]) -> tuple[Cosines, Cosines]:

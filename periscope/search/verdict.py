@@ -19,7 +19,10 @@ _UNCALIBRATED = (
     "This model saw no evidence, but how much it overlooks is unknown until the user runs "
     "`periscope calibrate`. find_text proves that a word is absent."
 )
-_UNREAD = 'Nothing in the likely places, but other passages may exist: effort="full" reads all.'
+_UNREAD = (
+    "Nothing in the likely places, but other passages may exist: try the text's own words, "
+    'or use effort="full".'
+)
 _UNSURE = "Nothing is clearly evidence: check these leads, reword, or try find_text."
 _FOLDED = "Only the first line of each kind was read: for other values in them, use find_text."
 _VISIBLE = 0.1  # the least that a reply, which rounds scores, shows as other than zero

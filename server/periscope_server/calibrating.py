@@ -16,7 +16,7 @@ def _progress(stage: str) -> None:
 async def run(settings: Settings) -> None:
     """Its probes are cached, so it goes on from where it was stopped."""
     lineup = replace(choose(settings), spare=None)  # whose scores are not the judge's
-    async with AsyncPeriscope(settings, lineup=lineup, embed_seconds=0) as periscope:
+    async with AsyncPeriscope(settings, lineup=lineup) as periscope:
         done = await calibrate(periscope, _progress)
     _progress("")
     print(f"{'Planted questions on':<28}{'found':>6}{'absent':>8}")

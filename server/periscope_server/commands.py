@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 
 import anyio
@@ -36,15 +38,27 @@ def run(arguments: Namespace, settings: Settings) -> int:
 
             return anyio.run(fetch, settings)
         case _:
-            gc.set_threshold(100_000)  # looking for cycles takes a tenth of the time of imports
-            from periscope_server.terminal import ask
+            with _importing():
+                from periscope_server.terminal import ask
 
             anyio.run(ask, arguments, settings)
     return 0
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Looking for cycles takes a tenth of the time of imports, and modules are never garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _serve(arguments: Namespace, settings: Settings) -> None:
-    from periscope_server import transports
+    with _importing():
+        from periscope_server import transports
 
     roots = folders.given(arguments.folders)
     if arguments.http:

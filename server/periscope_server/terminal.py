@@ -33,7 +33,7 @@ async def ask(arguments: Namespace, settings: Settings) -> None:
     if not arguments.json:
         given["max_tokens"] = given["max_tokens"] or _NO_BUDGET
     valid = calls.validate(tool, {name: v for name, v in given.items() if v is not None})
-    async with AsyncPeriscope(settings, embed_seconds=0) as periscope:
+    async with AsyncPeriscope(settings) as periscope:
         result = await _with_progress(calls.Call(periscope, tool, valid))
     reply = fit(tool, result, valid["max_tokens"], valid.get("offset", 0))
     if arguments.json:

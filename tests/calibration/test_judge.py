@@ -23,7 +23,7 @@ def gloomy(span, question):
 
 def calibrated(questions, **settings):
     async def run():
-        async with AsyncPeriscope(embed_seconds=0, **settings) as periscope:
+        async with AsyncPeriscope(**settings) as periscope:
             return await calibrate(periscope, lambda _: None, questions)
 
     return anyio.run(run)
@@ -31,7 +31,7 @@ def calibrated(questions, **settings):
 
 def verdicts(engine):
     texts = Text(prose(9, {4: "The Petrel sank."})), Text(prose(9))
-    with Periscope(lineup=lineup(engine), embed_seconds=0) as periscope:
+    with Periscope(lineup=lineup(engine)) as periscope:
         return [periscope.locate_evidence(text, "Which ship sank?") for text in texts]
 
 

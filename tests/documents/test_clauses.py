@@ -21,6 +21,11 @@ def test_a_clause_runs_to_the_next_that_is_not_under_it():
     assert found["5. FEES"].endswith("Add two.") and found["5.1 Price"] == "5.1 Price. It is ten."
 
 
+def test_the_count_goes_on_past_a_hundred():
+    found = clauses("".join(f"{n}. Title\n\nSome text.\n\n" for n in range(98, 102)))
+    assert list(found) == ["98. Title", "99. Title", "100. Title", "101. Title"]
+
+
 def test_clauses_that_are_run_together_are_told_by_their_count():
     text = "We agree: 1. Term. See Section 2. It ends in 3.5 Years. 2. Fees. Ten. 2.1 Tax. None."
     assert list(clauses(text)) == ["1. Term", "2. Fees", "2.1 Tax"]

@@ -1,9 +1,8 @@
 """The default path: a fake cross-encoder and embedder, under the default judge's own profile."""
 
-import anyio
 import pytest
 
-from periscope import AsyncPeriscope, EngineError, Periscope, Text
+from periscope import EngineError, Periscope, Text
 from tests.fakes import FakeCrossEncoder, FakeEmbedder, FakeEngine, lineup, with_engine
 from tests.texts import paragraphs, prose, write
 
@@ -27,7 +26,7 @@ def locate(paths, question=QUESTION, engine=None, **options):
 def test_plain_evidence_is_found_without_embedding_or_reading_the_whole_text():
     text, embedder = prose(LONG, {250: FACT}), FakeEmbedder()
     models = lineup(FakeCrossEncoder(**SLOW), embedder=embedder)
-    with Periscope(lineup=models, embed_seconds=0) as periscope:
+    with Periscope(lineup=models) as periscope:
         result = periscope.locate_evidence(Text(text), QUESTION)
     assert (result.verdict, result.passages[0].start_line) == ("found", 501)
     assert result.coverage < 0.5 and not result.note
@@ -52,7 +51,9 @@ def test_meaning_search_finds_what_shares_no_word_with_the_question(speed):
 
 def test_the_sweep_reads_each_chunk_once_and_alone():
     engine = FakeCrossEncoder(lambda span, _: [8 if "safe opens" in span else -10], **SLOW)
-    result = locate(Text(prose(LONG, {333: "The safe opens to 7741."})), engine=engine)
+    result = locate(
+        Text(prose(LONG, {333: "The safe opens to 7741."})), engine=engine, effort="full"
+    )
     assert "7741" in result.passages[0].text
     assert len(engine.asked) == len(set(engine.asked))
     assert max(len(span) for span, _ in engine.asked) <= 900
@@ -139,20 +140,3 @@ def test_a_choice_gets_its_passages_without_the_reader():
         result = periscope.answer_choice(Text(prose(SHORT, {9: FACT})), QUESTION, ["12", "7741"])
     assert result.answer is None and FACT in result.passages[0].text
     assert "Cannot download it." in result.note
-
-
-@pytest.mark.anyio
-async def test_running_out_of_memory_while_idle_does_not_end_the_server():
-    embedder, failed = FakeEmbedder(), anyio.Event()
-
-    async def too_much(texts):
-        failed.set()
-        raise MemoryError
-
-    text, models = Text(prose(LONG, {9: FACT})), lineup(FakeCrossEncoder(**SLOW), embedder=embedder)
-    async with AsyncPeriscope(lineup=models) as periscope:
-        await periscope.locate_evidence(text, QUESTION)
-        embedder.embed = too_much
-        with anyio.fail_after(30):
-            await failed.wait()
-        assert (await periscope.locate_evidence(text, QUESTION)).verdict == "found"

@@ -48,7 +48,7 @@ def models():
 def test_the_judge_goes_by_the_text_and_the_question(tmp_path, models, files, question, judge):
     for name, text in files.items():
         write(tmp_path / name, text)
-    with Periscope(lineup=models, embed_seconds=0) as periscope:
+    with Periscope(lineup=models) as periscope:
         assert periscope.locate_evidence(tmp_path, question).model == judge
     is_used = bool(models.multilingual_judge.asked or models.multilingual_embedder.embedded)
     assert is_used == (judge == "multilingual")
@@ -57,7 +57,7 @@ def test_the_judge_goes_by_the_text_and_the_question(tmp_path, models, files, qu
 def test_a_foreign_file_does_not_hide_that_a_name_is_missing(tmp_path, models):
     write(tmp_path / "a.txt", prose(5, {2: "The gate was painted by Jones."}))
     write(tmp_path / "b.txt", GERMAN)
-    with Periscope(lineup=models, embed_seconds=0) as periscope:
+    with Periscope(lineup=models) as periscope:
         assert periscope.locate_evidence(tmp_path, "Did Smith paint it?").missing == ("Smith",)
 
 
@@ -66,7 +66,7 @@ def test_without_the_multilingual_judge_words_decide_and_the_note_says_why(model
         raise EngineError("Run `periscope fetch`.")
 
     models.multilingual_judge.start = offline
-    with Periscope(lineup=models, embed_seconds=0) as periscope:
+    with Periscope(lineup=models) as periscope:
         result = periscope.locate_evidence(Text(GERMAN), "Wann verlässt die Fähre den Hafen?")
     assert (result.verdict, result.model) == ("undetermined", "english")
     assert "periscope fetch" in result.note and "Fähre" in result.passages[0].text
@@ -75,7 +75,7 @@ def test_without_the_multilingual_judge_words_decide_and_the_note_says_why(model
 def test_in_a_table_each_file_has_the_judge_of_its_own_language(tmp_path, models):
     write(tmp_path / "a.txt", prose(5, {2: "The ferry leaves at nine."}))
     write(tmp_path / "b.txt", GERMAN)
-    with Periscope(lineup=models, embed_seconds=0) as periscope:
+    with Periscope(lineup=models) as periscope:
         periscope.probe_document(tmp_path, ["When does the ferry leave?"], by_file=True)
     assert {"Fähre" in span for span, _ in models.multilingual_judge.asked} == {True}
     assert {"Fähre" in span for span, _ in models.judge.asked} == {False}
@@ -83,7 +83,7 @@ def test_in_a_table_each_file_has_the_judge_of_its_own_language(tmp_path, models
 
 def test_a_language_model_keeps_its_place_and_scouts_with_the_multilingual_embedder():
     models = lineup(FakeEngine(tokens_per_second=10))
-    with Periscope(lineup=models, embed_seconds=0) as periscope:
+    with Periscope(lineup=models) as periscope:
         result = periscope.locate_evidence(Text(GERMAN * 9), "Who is the mayor?", effort="auto")
     assert models.multilingual_embedder.embedded and not models.embedder.embedded
     assert (result.model, result.verdict) == ("fake", "undetermined")
@@ -95,7 +95,7 @@ def test_a_servers_embedder_scouts_in_place_of_the_embedded_one():
         "A physician came.",
     )
     models.judge.judge = lambda span, _: [4 if fact in span else -4]
-    with Periscope(lineup=models, embed_seconds=0) as periscope:
+    with Periscope(lineup=models) as periscope:
         result = periscope.locate_evidence(Text(prose(400, {311: fact})), "Which doctor?")
     assert fact in result.passages[0].text and result.coverage < 0.5
     assert models.scout.embedded and not models.embedder.embedded
@@ -112,7 +112,7 @@ def test_a_servers_embedder_scouts_in_place_of_the_embedded_one():
     ],
 )
 def test_a_word_is_missing_only_if_the_text_would_have_to_have_it(models, text, question, missing):
-    with Periscope(lineup=models, embed_seconds=0) as periscope:
+    with Periscope(lineup=models) as periscope:
         assert periscope.locate_evidence(Text(text), question).missing == missing
 
 

@@ -27,7 +27,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 async def client(folder, tmp_path_factory):
     cache = tmp_path_factory.mktemp("cache")
-    flags = "--engine", "embedded", "--cache-dir", cache, "--embed-seconds", 0
+    flags = "--engine", "embedded", "--cache-dir", cache
     async with connect(folder, *flags) as client:
         yield client
 

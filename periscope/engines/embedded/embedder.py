@@ -1,7 +1,7 @@
 """A sentence encoder, with which the scout finds what is said in other words."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from periscope.engines.embedded.runtime import CORES, IN_FLIGHT, Runtime, identity
+from periscope.engines.embedded.word_vectors import WordVectors, unit
 from periscope.engines.protocol import Report
 from periscope.hub import folder_of
 
@@ -51,6 +52,16 @@ class MiniLm:
         assert self._runtime, "start() comes first"
         return await self._runtime.run(partial(_match, self._remembered, words, text))
 
+    async def alike(self, asked: Sequence[str], words: Sequence[str]) -> NDArray[np.float32]:
+        """By the model's input vectors."""
+        assert self._runtime, "start() comes first"
+        return await self._runtime.run(lambda own, _: self._words.cosines(asked, words, own))
+
+    @cached_property
+    def _words(self) -> WordVectors:
+        assert self._runtime
+        return WordVectors(self._runtime.folder)
+
     async def aclose(self) -> None:
         """Let go of the weights."""
         self._remembered.cache_clear()
@@ -84,12 +95,8 @@ def _match(
     question = np.concatenate([piece[1:-1] for piece in pieces])
     passage = np.concatenate(in_context(tuple(tokenizer.encode(text).ids), model))
     # Not `@`, which would start threads of its own beside the model's.
-    cosines = np.einsum("qd,pd->qp", _unit(question), _unit(passage)).max(axis=1)
+    cosines = np.einsum("qd,pd->qp", unit(question), unit(passage)).max(axis=1)
     owners = np.array(asked.word_ids[1:-1], int)
     totals, tokens = (np.bincount(owners, each, len(words)) for each in (cosines, None))
-    wholes = _unit(np.stack([np.concatenate(pieces).sum(axis=0), passage.sum(axis=0)]))
+    wholes = unit(np.stack([np.concatenate(pieces).sum(axis=0), passage.sum(axis=0)]))
     return np.array([*(totals / np.maximum(tokens, 1)), wholes.prod(axis=0).sum()], np.float32)
-
-
-def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))

@@ -23,9 +23,6 @@ class Scout(Protocol):
     """How much text it has to work through, and `unread` how much of that is left."""
     unread: float
 
-    def planned_seconds(self) -> float:
-        """Its price, at a fixed speed so that plans repeat."""
-
     def seconds_left(self) -> float:
         """The best guess of how long it really takes from now."""
 
@@ -38,11 +35,9 @@ class Free:
 
     characters = unread = 0.0
 
-    def planned_seconds(self) -> float:
+    def seconds_left(self) -> float:
         """None."""
         return 0
-
-    seconds_left = planned_seconds
 
 
 def nearby(values: Signal, corpus: Corpus) -> Signal:

@@ -6,9 +6,9 @@ import numpy as np
 
 from periscope.method.readouts import locate
 from periscope.search.findings import Findings
-from periscope.search.leads import SHORTLIST
+from periscope.search.leads import FEW, SHORTLIST
 from periscope.search.state import Signal, State
-from periscope.search.tasks.locate import FEW, Locate, Readout
+from periscope.search.tasks.locate import Locate, Readout
 from periscope.search.tasks.rank import best_in_documents
 
 _SELECTABLE = 2000  # more chunks than any selected read takes

@@ -1,5 +1,6 @@
 """The best passages for one question. The other tasks change what they need of this one."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,13 +10,11 @@ import numpy as np
 from periscope.method.readouts import Scores, locate
 from periscope.search import shown, verdict
 from periscope.search.findings import Findings, Hit
-from periscope.search.leads import SHORTLIST, Lead
+from periscope.search.leads import FEW, SHORTLIST, Lead, expected, nearest
 from periscope.search.order import ordered, promise
-from periscope.search.state import Mask, State
+from periscope.search.state import Mask, Span, State
 
 Readout = Literal["locate", "rank", "select", "map"]
-
-FEW = 3  # chunks that any one cue, document or option puts forward against all the rest
 
 
 @dataclass(frozen=True)
@@ -30,13 +29,25 @@ class Locate:
 
     def candidates(self, state: State) -> list[int]:
         """The chunks that are worth a probe of their own."""
+        if state.profile.hurried:
+            return [*self._promising(state), *_put_forward(state)]
         count = max(state.profile.candidates, self.count + SHORTLIST)
         return [*_spread(state, state.prior, count), *_put_forward(state)]
 
+    def has_more_to_verify(self, state: State) -> bool:
+        """Whether its leads call for candidates that a hurried search has not read yet."""
+        chunks = self.candidates(state) if state.profile.hurried else ()
+        return any(state.needs(Span.alone(chunk)) for chunk in chunks)
+
     def shortlist(self, state: State) -> list[int]:
         """Those that are worth a close look, of the chunks read alone."""
-        best = _spread(state, state.first_look(), max(SHORTLIST, self.count + FEW))
-        return [*best, *locate(state.judged(), FEW).tolist(), *_put_forward(state)]
+        profile, scores, judged = state.profile, state.first_look(), state.judged()
+        best = _spread(state, scores, max(SHORTLIST, self.count + FEW))
+        return [
+            *profile.contenders(best, scores, "first_look", self.count),
+            *profile.contenders(locate(judged, FEW).tolist(), judged, "first_look", 1),
+            *_put_forward(state),
+        ]
 
     def is_done(self, state: State, bar: float) -> bool:
         """Whether it has evidence with log-odds above `bar`."""
@@ -73,6 +84,18 @@ class Locate:
         rest = (replace(x, score=min(x.score, lowest)) for x in state.leads if x.chunk not in taken)
         return [*first, *rest][: self.count]
 
+    def _promising(self, state: State) -> list[int]:
+        """One for each hit at first. Beside evidence, more only if they look like hits too."""
+        least, profile = max(self.count, FEW), state.profile
+        best = _spread(state, state.prior, self.count + SHORTLIST)
+        if not state.leads:
+            return best[:least]
+        best = profile.contenders(best, state.prior, "prior", least)
+        if not self.is_done(state, profile.found):
+            return best
+        is_rival = expected(state, best) > state.leads[:least][-1].score
+        return [chunk for n, chunk in enumerate(best) if n < least or is_rival[n]]
+
 
 def _spread(state: State, scores: Scores, count: int) -> list[int]:
     """The best chunks, each lowered by how many better ones its page, or else its file, has."""
@@ -87,8 +110,8 @@ def _spread(state: State, scores: Scores, count: int) -> list[int]:
 def _put_forward(state: State) -> list[int]:
     """Where the likeliest links lead, each part's best chunk, and the nearest sentences."""
     links = sorted(state.links, key=lambda link: -promise(state, link))
-    chunks = [*dict.fromkeys(link.target for link in links)][: 2 * FEW]
+    margin = state.profile.margins.get("link", math.inf)
+    likely = (x for x in links if promise(state, x) >= state.leads[0].score - margin)
+    chunks = [*dict.fromkeys(link.target for link in likely)][: 2 * FEW]
     chunks += [int((part + state.prior / 2).argmax()) for part in state.parts()]
-    if "nearest" in state.signals:
-        chunks += locate(state.signals["nearest"].astype(float), FEW).tolist()
-    return chunks
+    return chunks + nearest(state)

@@ -10,11 +10,11 @@ from periscope.documents.corpus import Corpus
 from periscope.method import readouts
 from periscope.method.readouts import Scores, locate
 from periscope.search.findings import Findings, Hit
-from periscope.search.leads import SHORTLIST, Lead
+from periscope.search.leads import FEW, SHORTLIST, Lead
 from periscope.search.passages import tightened
 from periscope.search.shown import is_weak
 from periscope.search.state import Mask, State
-from periscope.search.tasks.locate import FEW, Locate, Readout
+from periscope.search.tasks.locate import Locate, Readout
 from periscope.search.verdict import Facts
 
 

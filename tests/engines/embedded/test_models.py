@@ -6,15 +6,14 @@ import textwrap
 import unicodedata
 from itertools import pairwise
 
-import anyio
 import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 
-from periscope import AsyncPeriscope, EngineError, InputError, Periscope, Text
+from periscope import EngineError, InputError, Periscope, Text
 from periscope.documents.chunking import cuts
 from periscope.engines.embedded import flan
-from periscope.engines.embedded.embedder import EMBEDDER
+from periscope.engines.embedded.embedder import EMBEDDER, MULTILINGUAL_EMBEDDER, MiniLm
 from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE, READER, Embedded
 from periscope.engines.protocol import Question
 from tests.servers import need_file
@@ -26,7 +25,7 @@ CHINESE = "灯塔建于一八九二年，高四十米。\n\n" + "村民每天早
 @pytest.fixture(scope="module")
 def periscope(tmp_path_factory):
     cache = tmp_path_factory.mktemp("cache")
-    with Periscope(engine="embedded", cache_dir=cache, embed_seconds=0) as periscope:
+    with Periscope(engine="embedded", cache_dir=cache) as periscope:
         yield periscope
 
 
@@ -37,6 +36,24 @@ def test_a_sentence_that_shares_no_word_with_the_question_comes_first(periscope)
     assert fact in result.passages[0].text
     assert result.passages[0].start_line == 195
     assert result.verdict != "absent"
+
+
+def test_so_it_does_in_a_text_of_which_little_is_embedded(periscope):
+    fact = "The physician practises the cello each night."
+    text = Text(prose(3000, {2222: fact}))
+    result = periscope.locate_evidence(text, "Which instrument does the doctor play?")
+    assert fact in result.passages[0].text and result.coverage < 0.05
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("name", [EMBEDDER, MULTILINGUAL_EMBEDDER])
+async def test_words_are_compared_without_running_the_model(name):
+    embedder = MiniLm(name)
+    await embedder.start(print)
+    cosines = await embedder.alike(["doctor", "boat"], ["ship", "doctor", "physician", "\u200b"])
+    await embedder.aclose()
+    assert cosines[0, 1] == pytest.approx(1, abs=0.001)
+    assert cosines[0, 2] > cosines[0, 0] and cosines[1].argmax() == 0
 
 
 def test_a_clause_and_its_much_later_amendment_are_both_returned(periscope):
@@ -105,7 +122,7 @@ def test_wrapped_lines_and_decomposed_accents_give_the_same_sentence(periscope):
 
 
 def test_flan_t5_can_be_the_only_judge():
-    with Periscope(model=READER, embed_seconds=0) as periscope:
+    with Periscope(model=READER) as periscope:
         result = periscope.locate_evidence(HANDBOOK, "How many pairs of puffins nest there?")
     assert result.model == READER
     assert "nine thousand" in result.passages[0].text
@@ -133,17 +150,6 @@ def test_a_model_that_cannot_be_embedded_is_an_error(model, message):
         pytest.raises(EngineError, match=message),
     ):
         periscope.locate_evidence(HANDBOOK, "Where is the stretcher?")
-
-
-@pytest.mark.anyio
-async def test_idle_time_fills_in_the_embeddings(tmp_path):
-    path = write(tmp_path / "a.txt", prose(60, {9: "The ferry leaves at nine."}))
-    async with AsyncPeriscope(engine="embedded") as periscope:
-        await periscope.locate_evidence(path, "When does the ferry leave?")
-        entries = periscope.cache.entries()
-        with anyio.fail_after(60):
-            while periscope.cache.entries() < entries + 10:
-                await anyio.sleep(0.1)
 
 
 @pytest.mark.anyio
@@ -222,6 +228,6 @@ def test_the_same_weights_from_a_folder_give_the_same_reply(periscope, tmp_path)
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         (tmp_path / name).symlink_to(hf_hub_download(JUDGE, name))
     question = "Who do we ring if the radio fails?"
-    with Periscope(engine="embedded", model=str(tmp_path), embed_seconds=0) as local:
+    with Periscope(engine="embedded", model=str(tmp_path)) as local:
         ours, theirs = (each.locate_evidence(HANDBOOK, question) for each in (local, periscope))
     assert (ours.verdict, ours.passages) == (theirs.verdict, theirs.passages)
