@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 import anyio
-import numpy as np
 
 from periscope.cache import key
 from periscope.cancelling import in_thread
@@ -15,10 +14,9 @@ from periscope.search.context import Context
 from periscope.search.findings import Findings
 from periscope.search.leads import FEW
 from periscope.search.mentions import Mentions
-from periscope.search.plan import BLINK_SECONDS, PATIENT_SECONDS, QUICK_SECONDS, Plan
-from periscope.search.profile import Profile
+from periscope.search.plan import Plan
+from periscope.search.reach import reaches
 from periscope.search.scouts import Scout
-from periscope.search.scouts.likeness import ONE_IN
 from periscope.search.scouts.meaning import Meaning
 from periscope.search.scouts.references import References
 from periscope.search.scouts.words import Words
@@ -62,32 +60,14 @@ def _plan(context: Context, texts: Sequence[str], task: Task) -> Plan:
     else:
         sweep = GridSweep(corpus, room) if card.generative else ChunkSweep(corpus)
         scouts.append(Words(task.options if task.readout == "select" else ()))
-        reaches = _reaches(context, profile)
-        scouts += (Meaning(corpus, context.scouting, context.vectors, each) for each in reaches)
+        sizes = reaches(context, profile)
+        scouts += (Meaning(corpus, context.scouting, context.vectors, each) for each in sizes)
     if context.effort == "paper" or task.readout == "map":
         grid = sweep.grid()
         for state in states:
             state.lay(grid)
     follows = context.effort != "paper" and task.follows_references
     return Plan(context, states, scouts, sweep, task, References(FEW) if follows else None)
-
-
-def _reaches(context: Context, profile: Profile) -> list[float]:
-    """How many characters each meaning scout embeds. Each goes if those before it found nothing."""
-    corpus, speed = context.corpus, context.scouting.characters_per_second
-    whole = float(corpus.lengths.sum())
-    # Single words are a poor guide from one language to another.
-    is_patient = not profile.hurried or profile.multilingual or context.scouts_on_server
-    if context.effort != "auto":
-        return [whole]
-    if context.embed_seconds:
-        return [context.embed_seconds * speed]
-    if is_patient and whole <= PATIENT_SECONDS * speed:
-        return [whole]
-    is_prose = np.array([document.form == "prose" for document in corpus.documents])
-    prose = float(corpus.lengths @ is_prose[corpus.owner])
-    near, far = BLINK_SECONDS * speed, min(prose / ONE_IN, QUICK_SECONDS * speed)
-    return [near, far] if far > 2 * near else [max(near, far)]
 
 
 def keys(context: Context, questions: Sequence[str], task: Task) -> list[bytes]:
