@@ -27,8 +27,8 @@ from periscope.search.profile import Numbers, Weights
 class Judge:
     """`candidates` and `margins` are prices, not fits.
 
-    The first is about half a second of this model's reading. With these margins the tuning
-    sets' hit rates stay within 0.01 of those without, and narrower ones save little.
+    The first is about half a second of this model's reading. With these margins, nine in
+    ten of the tuning cases' first three leads are the same as without.
     """
 
     name: str
@@ -38,9 +38,10 @@ class Judge:
     margins: Weights = field(default_factory=dict)
 
 
+_MARGINS = {"prior": 7, "rival": 1.5, "first_look": 3, "lead": 1, "link": 3}
 # The first is the default. What holds for any judge is fitted on its searches.
 _JUDGES = (
-    Judge(JUDGE, candidates=48, margins={"prior": 7, "first_look": 3, "lead": 1.5, "link": 3}),
+    Judge(JUDGE, candidates=48, margins=_MARGINS),
     Judge(READER, candidates=14, limit=40),
 )
 

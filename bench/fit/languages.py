@@ -15,7 +15,7 @@ from periscope.search.scouts.meaning import Meaning
 _OF_MODELS = "judge", "zoom", "match", "whole", "standout"  # the leads' cues that a model gives
 _LIMIT = 60  # cases from each set
 _CANDIDATES = 24  # half the default judge's, as it is twice as deep
-_MARGINS = {"prior": 7, "first_look": 4, "lead": 2.5, "link": 3}  # its own scores count for more
+_MARGINS = {"prior": 7, "rival": 2, "first_look": 4, "lead": 2, "link": 3}  # its scores vary more
 _WRONG_FOUND = 0.1  # of near misses: as many as the default judge lets through in English
 _SWEPT = 0.2  # of all the cases, the least likely: a sweep seldom changes the passages
 

@@ -113,10 +113,8 @@ async def _python(_: Path, cache: str) -> AsyncIterator[Ask]:
 
 def _inputs(novel: Path, work: Path) -> dict[str, Path]:
     text = novel.read_text(encoding="utf-8")[50_000:]
-    paths = {}
-    for name, size in (("2 KB note", 2000), ("100 KB text", 100_000), ("novel", 700_000)):
-        paths[name] = work / f"{size}.txt"
-        paths[name].write_text(inputs.with_facts(text[:size]), encoding="utf-8")
+    paths = {"2 KB note": work / "note.txt"}
+    paths["2 KB note"].write_text(inputs.with_facts(text[:2000]), encoding="utf-8")
     plain = inputs.with_facts(text[:1_200_000]).encode("ascii", "ignore").decode()
     pages = [plain[n * len(plain) // 600 : (n + 1) * len(plain) // 600] for n in range(600)]
     paths["600-page PDF"] = import_module("tests.documents.samples").write_pdf(
@@ -139,10 +137,8 @@ def _inputs(novel: Path, work: Path) -> dict[str, Path]:
 
 async def table(novel: Path, work: Path) -> None:
     """Print a Markdown table of seconds, cold / warm / cached."""
-    paths = _inputs(novel, work)
-    await _print(
-        [(name, tool) for name in paths if "log" not in name for tool in _COMMANDS], paths, work
-    )
+    rows = [(name, tool) for name in ("2 KB note", "600-page PDF") for tool in _COMMANDS]
+    await _print([*rows, ("repository", "locate_evidence")], _inputs(novel, work), work)
 
 
 async def counting(novel: Path, work: Path) -> None:

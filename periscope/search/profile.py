@@ -73,8 +73,14 @@ class Profile:
     candidates: int = 24
     """How many of the scouts' best chunks are verified."""
     margins: Weights = field(default_factory=dict)
-    """By the name of a score: "prior", "first_look", "lead" or "link". A chunk that is so far
-    below the best in it is too unlikely for the next, dearer look."""
+    """How far behind a chunk may be, and still get the next, dearer look:
+
+    prior       behind the best, to be verified
+    rival       once there is evidence, its expected score behind the last hit's, to be verified
+    link        a reference's promise behind the best lead, for its target to be verified
+    first_look  behind the best, to become a lead
+    lead        behind the third, to have its sentences read
+    """
     small: bool = False
     """True for a model that matches text without understanding it. Facts overrule such a judge,
     it is asked for relevance only, and as a reader it is checked against the passages."""

@@ -23,7 +23,7 @@ def reaches(context: Context, profile: Profile) -> list[float]:
         return [context.embed_seconds * speed]
     # Single words are a poor guide from one language to another.
     is_patient = not profile.hurried or profile.multilingual or context.scouts_on_server
-    if is_patient and whole <= PATIENT_SECONDS * speed:
+    if whole <= (PATIENT_SECONDS if is_patient else QUICK_SECONDS) * speed:
         return [whole]
     near, far = BLINK_SECONDS * speed, min(_prose(context.corpus) / ONE_IN, QUICK_SECONDS * speed)
     return [near, far] if far > 2 * near else [max(near, far)]

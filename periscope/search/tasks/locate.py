@@ -93,7 +93,8 @@ class Locate:
         best = profile.contenders(best, state.prior, "prior", least)
         if not self.is_done(state, profile.found):
             return best
-        is_rival = expected(state, best) > state.leads[:least][-1].score
+        last_hit = state.leads[:least][-1]
+        is_rival = expected(state, best) > last_hit.score - profile.margins["rival"]
         return [chunk for n, chunk in enumerate(best) if n < least or is_rival[n]]
 
 
