@@ -25,7 +25,8 @@ def locate(text, question, *, top_k=5, effort="auto", **settings):
 def test_plain_evidence_costs_no_more_in_a_text_ten_times_as_long():
     short, long = (locate(prose(size, {70: FACT}), QUESTION)[0] for size in (200, 2000))
     assert short.verdict == long.verdict == "found"
-    assert long.cost.probes + long.cost.cached_probes < 40
+    few, more = (x.cost.probes + x.cost.cached_probes for x in (short, long))
+    assert more < 1.5 * few and long.coverage < 0.01
 
 
 def test_each_of_as_many_hits_as_were_asked_for_is_shown():
