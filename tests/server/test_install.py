@@ -62,7 +62,7 @@ def test_a_built_wheel_answers_beside_a_projects_own_server_module(
     reply = json.loads(run(periscope, "locate", *asking, "--json", cwd=folder))
     assert ANSWER in reply["passages"][0]["text"]
     assert "log-odds" in run(periscope, "probe", *asking, "--report", "map.html", cwd=folder)
-    assert "<canvas" in (folder / "map.html").read_text(encoding="utf-8")
+    assert "location.hash" in (folder / "map.html").read_text(encoding="utf-8")  # its scripts
 
     # A folder without `__init__.py` loses to any installed package of its name.
     for n, layout in enumerate(("{}.py", "{}/__init__.py", "{}/app.py")):
