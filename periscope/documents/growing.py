@@ -5,12 +5,14 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from zlib import crc32
 
 from periscope.cancelling import cancellable
 from periscope.documents.listing import Listing
 from periscope.documents.opening import open_regular
 from periscope.documents.readers import MAY_BE_LOGS, format_of
+from periscope.documents.shelf import RACY_NS
 from periscope.documents.sources import Source
 from periscope.documents.spelling import printable
 from periscope.documents.walk import File
@@ -41,7 +43,7 @@ def snapshots(listing: Listing) -> dict[str, Snapshot]:
     return {
         printable(file.path): Snapshot(file, checksum)
         for file in recent
-        if format_of(file.name) in MAY_BE_LOGS and (checksum := _checksum(file)) is not None
+        if format_of(file.name) in MAY_BE_LOGS and (checksum := _as_listed(file)) is not None
     }
 
 
@@ -68,6 +70,17 @@ def _extent(log: Source) -> str:
     text = log.document.text
     extent = f"{log.name} up to line {log.document.line_at(len(text) - 1)}"
     return extent if text.endswith("\n") else f"{extent}, which may be only half written"
+
+
+def _as_listed(file: File) -> int | None:
+    """Its checksum, which is not computed again while its signature can be trusted."""
+    written = max(file.signature.mtime_ns, file.signature.ctime_ns)
+    return _remembered(file) if written < time.time_ns() - RACY_NS else _checksum(file)
+
+
+@lru_cache
+def _remembered(file: File) -> int | None:
+    return _checksum(file)
 
 
 def _checksum(file: File) -> int | None:
