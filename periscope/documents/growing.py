@@ -12,7 +12,6 @@ from periscope.cancelling import cancellable
 from periscope.documents.listing import Listing
 from periscope.documents.opening import open_regular
 from periscope.documents.readers import MAY_BE_LOGS, format_of
-from periscope.documents.shelf import RACY_NS
 from periscope.documents.sources import Source
 from periscope.documents.spelling import printable
 from periscope.documents.walk import File
@@ -74,8 +73,7 @@ def _extent(log: Source) -> str:
 
 def _as_listed(file: File) -> int | None:
     """Its checksum, which is not computed again while its signature can be trusted."""
-    written = max(file.signature.mtime_ns, file.signature.ctime_ns)
-    return _remembered(file) if written < time.time_ns() - RACY_NS else _checksum(file)
+    return _remembered(file) if file.signature.is_settled(time.time_ns()) else _checksum(file)
 
 
 @lru_cache

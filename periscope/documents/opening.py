@@ -9,6 +9,9 @@ from typing import BinaryIO, NamedTuple, Self
 from periscope.errors import UnreadableError
 
 NOT_REGULAR = "not a regular file"
+# A file written this soon before it was read can be written again with no change to its
+# signature, so it is hashed again next time. FAT's clock, the coarsest, ticks every 2 s.
+RACY_NS = 2_100_000_000
 
 
 class Signature(NamedTuple):
@@ -27,6 +30,10 @@ class Signature(NamedTuple):
         else:
             ctime_ns = status.st_ctime_ns
         return cls(status.st_size, status.st_mtime_ns, ctime_ns, status.st_ino)
+
+    def is_settled(self, read_ns: int) -> bool:
+        """Whether any write after a reading at that time must change it."""
+        return max(self.mtime_ns, self.ctime_ns) < read_ns - RACY_NS
 
 
 def open_regular(resolved: str) -> BinaryIO:

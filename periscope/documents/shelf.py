@@ -32,9 +32,6 @@ from periscope.errors import InputError, UnreadableError
 from periscope.settings import Settings
 
 CAPACITY = 400 * MB
-# A file written this soon before it was read can be written again with no change to its
-# signature, so it is hashed again next time. FAT's clock, the coarsest, ticks every 2 s.
-RACY_NS = 2_100_000_000
 _OVERHEAD = 1000  # bytes counted for each entry, so that entries without text are bounded too
 _NAMED_IN_ERROR = 5
 _WAIT_SECONDS = 0.05
@@ -156,7 +153,7 @@ class Shelf:
         return long
 
     def _remember(self, file: File, signature: Signature, key: _Key, started: int) -> None:
-        if max(signature.mtime_ns, signature.ctime_ns) < started - RACY_NS:
+        if signature.is_settled(started):
             with self._lock:
                 self._keys[file.path] = (signature, key)
 

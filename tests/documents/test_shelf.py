@@ -56,7 +56,7 @@ def test_the_digest_covers_text_sections_and_kind_but_not_the_path(read):
 
 
 def test_an_unchanged_file_is_not_opened_again(root, listed, shelf, monkeypatch):
-    monkeypatch.setattr(module, "RACY_NS", -(10**9))
+    monkeypatch.setattr("periscope.documents.opening.RACY_NS", -(10**9))
     write_tree(root, {"a.txt": "a", "b.txt": "b", "program": b"\x7fELF\0\0"})
     before, _ = shelf.load(listed("."))
     opened = spy(monkeypatch, module, "open_regular")
