@@ -29,7 +29,8 @@ _WORDS, _FILES, _LINES = (
 )  # a subject's fewest; the most, and the lines, that stand
 
 
-def _git(clone: Path, *arguments: str) -> str:
+def git(clone: Path, *arguments: str) -> str:
+    """What a git command prints in a clone."""
     done = subprocess.run(["git", "-C", clone, *arguments], capture_output=True, check=True)
     return done.stdout.decode(errors="replace")
 
@@ -38,14 +39,14 @@ def _commits(clone: Path, revision: str, files: dict[str, str]) -> Iterator[dict
     """Small commits that change source, each with those of its lines that still stand."""
     standing: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for there in filter(_SOURCE.fullmatch, files):
-        blame = _git(clone, "blame", "-ls", "--root", revision, "--", there)
+        blame = git(clone, "blame", "-ls", "--root", revision, "--", there)
         commits = enumerate((line[:40] for line in blame.split("\n")[:-1]), 1)
         for commit, run in groupby(commits, key=lambda line: line[1]):
             lines = [number for number, _ in run]
             place = {"path": files[there], "start_line": lines[0], "end_line": lines[-1]}
             standing[commit].append(place)
     for commit, gold in standing.items():
-        subject = re.sub(r" \(#\d+\)$", "", _git(clone, "log", "-1", "--format=%s", commit).strip())
+        subject = re.sub(r" \(#\d+\)$", "", git(clone, "log", "-1", "--format=%s", commit).strip())
         count = sum(place["end_line"] - place["start_line"] + 1 for place in gold)
         is_small = len({place["path"] for place in gold}) <= _FILES and count in _LINES
         if is_small and len(subject.split()) >= _WORDS and not _CHORE.search(subject):
@@ -62,8 +63,8 @@ def main() -> None:
     subjects: list[dict[str, Any]] = []
     for repository, (revision, folder) in _REPOSITORIES.items():
         clone, name, files = options.clones / repository / "repo", repository.split("+")[1], {}
-        for there in _git(clone, "ls-tree", "-r", "--name-only", revision, folder).splitlines():
-            text = _git(clone, "show", f"{revision}:{there}")
+        for there in git(clone, "ls-tree", "-r", "--name-only", revision, folder).splitlines():
+            text = git(clone, "show", f"{revision}:{there}")
             here = f"{name}/{Path(there).relative_to(folder)}"
             for own in (repos, commits) if "\0" not in text else ():
                 files[there] = write_document(own, here, text)
