@@ -3,6 +3,10 @@
 import random
 from pathlib import Path
 
+from periscope.documents.extracted import Extracted
+from periscope.documents.readers import code
+from periscope.documents.readers.code import syntax
+
 ROOT = Path(__file__).parent.parent
 HANDBOOK = ROOT / "examples" / "handbook.md"
 
@@ -42,3 +46,8 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8", newline="")
     return path
+
+
+def as_code(source, suffix=""):
+    """Parsed in this process, where the product uses its worker."""
+    return code.outlined(Extracted(source), suffix, syntax.read)

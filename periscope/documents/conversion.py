@@ -89,14 +89,14 @@ class Conversion:
         data = self._unwrapped(data, name)
         if readers.reader_for(data, name) in readers.PLAIN:
             return self._plain(data, name, identity)
-        if stored := self._cache.get(place := self._converted(identity)):
+        if stored := self._cache.get(place := self._converted_key(identity)):
             return Document.of(unpack(stored), self._cache)
         extracted = self._text(data, name, 0)
         if not any(map(_PASSING.search, extracted.gaps)):
             self._cache.put(place, pack(extracted))
         return Document.of(extracted, self._cache)
 
-    def _converted(self, identity: Identity) -> bytes:
+    def _converted_key(self, identity: Identity) -> bytes:
         return key("converted", readers.VERSION, self._ocr.lack, *identity)
 
     def _plain(self, data: bytes, name: str, identity: Identity) -> Document:
@@ -123,21 +123,9 @@ class Conversion:
     def _text(self, data: bytes, name: str, depth: int) -> Extracted:
         reader = readers.reader_for(data, name)
         if reader in readers.PLAIN:
-            try:
-                extracted = (
-                    text.read(data) if reader == "code" else readers.read_plain(reader, data)
-                )
-            except NotTextError as error:
-                raise _not_text(name, error) from error
-            if reader == "code":
-                extracted = code.outlined(extracted, readers.language_suffix(name), self._parse)
+            extracted = self._read_plain(reader, data, name)
         else:
-            if reader in readers.ZIPPED:
-                compressed.check_zip(data, self._settings)
-            blocks = self._read(reader, data)
-            if reader == "pdf":
-                blocks = [*drafts.mended([*drafts.settled(blocks)])]
-            extracted = self._assembled(blocks, data, name, depth)
+            extracted = self._assembled(self._blocks(reader, data), data, name, depth)
         if is_blank(extracted.text):
             if extracted.gaps:
                 raise UnreadableError("; ".join(extracted.gaps))
@@ -146,19 +134,34 @@ class Conversion:
             raise LeftOutError(credentials.REASON)
         return extracted
 
+    def _read_plain(self, reader: str, data: bytes, name: str) -> Extracted:
+        try:
+            if reader == "code":
+                return code.outlined(text.read(data), readers.language_suffix(name), self._parse)
+            return readers.read_plain(reader, data)
+        except NotTextError as error:
+            raise _not_text(name, error) from error
+
+    def _blocks(self, reader: str, data: bytes) -> list[Block]:
+        if reader in readers.ZIPPED:
+            compressed.check_zip(data, self._settings)
+        blocks = self._in_worker(reader, data)
+        return [*drafts.mended([*drafts.settled(blocks)])] if reader == "pdf" else blocks
+
     def _parse(self, source: bytes, language: int) -> list[Definition]:
-        place = _definitions(source, language)
+        """Cached apart from `_plain`, which keeps nothing of attachments or other encodings."""
+        place = _definitions_key(source, language)
         if stored := self._cache.get(place):
             return [*map(Definition._make, json.loads(stored))]
         try:
-            found = self._read(_SYNTAX, source, language)
+            found = self._in_worker(_SYNTAX, source, language)
         except UnreadableError:
             self._unparsed += 1
             raise
         self._cache.put(place, json.dumps(found).encode())
         return found
 
-    def _read(self, reader: str, data: bytes, *more: int) -> list[Any]:
+    def _in_worker(self, reader: str, data: bytes, *more: int) -> list[Any]:
         """What a worker makes of some bytes."""
         job = self._begin(reader, data, *more)
         for ahead in self._upcoming.unseen():
@@ -194,12 +197,13 @@ class Conversion:
     def _foresee(self, data: bytes, name: str) -> None:
         """Begin what a file is likely to need of a worker."""
         reader = "" if compressed.is_compressed(data) else readers.reader_for(data, name)
-        if reader == "pdf" and not self._cache.get(self._converted(identity(data, name))):
+        if reader == "pdf" and not self._cache.get(self._converted_key(identity(data, name))):
             self._begin(reader, data)
         elif reader == "code":
-            text = _as_utf8(data)
-            language, source = code.grammar(text, readers.language_suffix(name)), text.encode()
-            if language is not None and not self._cache.get(_definitions(source, language)):
+            decoded = _as_utf8(data)
+            language = code.grammar(decoded, readers.language_suffix(name))
+            source = decoded.encode()
+            if language is not None and not self._cache.get(_definitions_key(source, language)):
                 self._begin(_SYNTAX, source, language)
 
     def _assembled(self, blocks: Sequence[Block], data: bytes, name: str, depth: int) -> Extracted:
@@ -243,7 +247,7 @@ def _as_utf8(data: bytes) -> str:
     return clean(data.decode(errors="replace"))
 
 
-def _definitions(source: bytes, language: int) -> bytes:
+def _definitions_key(source: bytes, language: int) -> bytes:
     return key("definitions", readers.VERSION, language, hashlib.sha256(source).hexdigest())
 
 

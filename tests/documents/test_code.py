@@ -6,17 +6,17 @@ import time
 
 import pytest
 
-from periscope.documents import readers
 from periscope.documents.chunking import MAX_BYTES
 from periscope.documents.document import Document
 from periscope.documents.passage import Passage
 from periscope.documents.readers import code as reader
 from periscope.documents.sources import Source
 from tests.documents.code_samples import SAMPLES
+from tests.texts import as_code
 
 
 def code(suffix, source):
-    return Document("digest", readers.read_plain("code", source.encode(), f"a.{suffix}"))
+    return Document("digest", as_code(source, suffix))
 
 
 def names(document):

@@ -10,12 +10,12 @@ from periscope.cache import Cache
 from periscope.documents import volumes
 from periscope.documents.corpus import Corpus
 from periscope.documents.document import Document
-from periscope.documents.readers import code
 from periscope.documents.sources import Source
 from periscope.search import index, terms
 from periscope.search.mentions import Mentions
 from periscope.search.scouts.symbols import by_symbols
 from periscope.search.scouts.words import by_words
+from tests.texts import as_code
 
 WORDS = (
     "try tries tried trip hope hoping a parseHeader head 2019 café Häuser haus membaca baca "
@@ -59,7 +59,7 @@ def program(chance):
 
 
 def corpus(files, cache):
-    documents = {name: Document.of(code.read(text.encode()), cache) for name, text in files.items()}
+    documents = {name: Document.of(as_code(text), cache) for name, text in files.items()}
     sources = [Source(name, document, name) for name, document in documents.items()]
     return Corpus(sources, [document.bounds for document in documents.values()])
 

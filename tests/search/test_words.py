@@ -4,12 +4,12 @@ import pytest
 
 from periscope.documents.corpus import Corpus
 from periscope.documents.document import Document
-from periscope.documents.readers import code
 from periscope.documents.sources import Source
 from periscope.search import terms
 from periscope.search.language import is_foreign, of_text
 from periscope.search.mentions import Mentions
 from periscope.search.scouts.words import by_words
+from tests.texts import as_code
 
 
 def matches(question, text):
@@ -40,7 +40,7 @@ def test_part_of_another_word_is_no_match(question, text):
 
 
 def corpus(**files):
-    documents = {name: Document.of(code.read(text.encode())) for name, text in files.items()}
+    documents = {name: Document.of(as_code(text)) for name, text in files.items()}
     sources = [Source(name, document, name) for name, document in documents.items()]
     return Corpus(sources, [d.bounds for d in documents.values()])
 

@@ -1,7 +1,7 @@
 """One module for each format, imported on first use.
 
 The `read` of a plain format takes bytes to `Extracted`. That of a converted one takes bytes to
-blocks, and runs in the worker. So does the parser of code.
+blocks, and runs in the worker. Code is read as text, and then `code.outlined` has it parsed there.
 """
 
 import re
@@ -89,13 +89,11 @@ def reader_for(data: bytes, name: str) -> str:
     return reader
 
 
-def read_plain(reader: str, data: bytes, name: str = "") -> Extracted:
-    """Run a plain reader. A file that it cannot read raises UnreadableError."""
+def read_plain(reader: str, data: bytes) -> Extracted:
+    """Run any plain reader but "code". A file that it cannot read raises UnreadableError."""
     module = import_module(f"{__name__}.{reader}")
     with parsing():
-        extracted: Extracted = (
-            module.read(data, language_suffix(name)) if reader == "code" else module.read(data)
-        )
+        extracted: Extracted = module.read(data)
     if reader in ("text", "json"):
         extracted = import_module(f"{__name__}.log").recognised(extracted)
     return extracted

@@ -6,8 +6,9 @@ from functools import cache
 from importlib.util import find_spec
 
 from periscope.documents.extracted import Extracted
-from periscope.documents.readers import text
-from periscope.documents.readers.code import pattern, syntax
+from periscope.documents.readers import text as text
+from periscope.documents.readers.code import pattern
+from periscope.documents.readers.code import syntax as syntax
 from periscope.documents.readers.code.definitions import Definition, parts
 from periscope.documents.readers.code.languages import LANGUAGES, language_of
 from periscope.errors import UnreadableError
@@ -15,12 +16,7 @@ from periscope.errors import UnreadableError
 MAX_PARSED = 2_000_000  # characters; a tree takes some 50 times its text
 
 Parse = Callable[[bytes, int], list[Definition]]
-"""`syntax.read`, wherever it is run."""
-
-
-def read(data: bytes, suffix: str = "") -> Extracted:
-    """The text, with its definitions. It parses in this process, so the file must be trusted."""
-    return outlined(text.read(data), suffix, syntax.read)
+"""`syntax.read`, run in the worker: a grammar can crash."""
 
 
 def outlined(plain: Extracted, suffix: str, parse: Parse) -> Extracted:
