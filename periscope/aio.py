@@ -86,11 +86,9 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         `also` has other wordings, terms or a likely answer. They find candidates; the verdict is
         on the question alone.
         """
-        asked = checks.question(question), checks.top_k(top_k), checks.also(also)
-        wordings = [asked[0]], asked[2]
-        return await self.run(
-            paths, effort, watch, Evidence, lambda call: answers.locate(call, *asked), *wordings
-        )
+        question, top_k, also = checks.question(question), checks.top_k(top_k), checks.also(also)
+        locate = partial(answers.locate, question=question, top_k=top_k, also=also)
+        return await self.run(paths, effort, watch, Evidence, locate, [question], also)
 
     async def rank_documents(
         self,
@@ -103,11 +101,10 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         watch: Watch | None = None,
     ) -> Ranking:
         """The most relevant documents, each with its best passage."""
-        asked = checks.question(query, "query"), checks.top_k(top_k), checks.also(also)
-        wordings = [asked[0]], asked[2]
-        return await self.run(
-            paths, effort, watch, Ranking, lambda call: answers.rank(call, *asked), *wordings
-        )
+        query = checks.question(query, "query")
+        top_k, also = checks.top_k(top_k), checks.also(also)
+        rank = partial(answers.rank, query=query, top_k=top_k, also=also)
+        return await self.run(paths, effort, watch, Ranking, rank, [query], also)
 
     async def answer_choice(
         self,
@@ -119,11 +116,9 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
         watch: Watch | None = None,
     ) -> Choice:
         """Each option's probability, the answer if it is likely right, and the evidence."""
-        asked = checks.question(question), checks.options(options)
-        wordings = [asked[0]], asked[1]
-        return await self.run(
-            paths, effort, watch, Choice, lambda call: answers.choose(call, *asked), *wordings
-        )
+        question, options = checks.question(question), checks.options(options)
+        answer = partial(answers.choose, text=question, options=options)
+        return await self.run(paths, effort, watch, Choice, answer, [question], options)
 
     async def probe_document(
         self,
@@ -139,9 +134,10 @@ class AsyncPeriscope(anyio.AsyncContextManagerMixin):
 
         With `by_file`, each map also has a verdict and a quotation for every file.
         """
-        asked = checks.questions(questions), checks.options(options) if options else ()
+        questions, options = checks.questions(questions), checks.options(options) if options else ()
         probe = table.probe if by_file else answers.probe
-        return await self.run(paths, effort, watch, Maps, lambda call: probe(call, *asked), *asked)
+        answer = partial(probe, questions=questions, options=options)
+        return await self.run(paths, effort, watch, Maps, answer, questions, options)
 
     async def find_text(
         self,
