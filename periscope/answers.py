@@ -9,6 +9,7 @@ import anyio
 
 from periscope.call import Call
 from periscope.documents.passage import Passage
+from periscope.documents.spelling import first_few
 from periscope.engines.protocol import Question
 from periscope.errors import EngineError
 from periscope.results import Choice, Evidence, EvidenceMap, Judged, Maps, RankedDocument, Ranking
@@ -167,11 +168,10 @@ def account(
     """The fields that every result has. `others` are the models that worked beside the judge."""
     coverage = min(found.facts.coverage for found in findings)
     if changed := findings[0].facts.changed:
-        which = changed[0] + (f" and {len(changed) - 1:,} more" if changed[1:] else "")
-        stale = (
-            "was changed, added or deleted during the call, so this may be out of date: call again."
+        note = (
+            f"{first_few(changed, 1)} was changed, added or deleted during the call, "
+            f"so this may be out of date: call again. {note}"
         )
-        note = f"{which} {stale} {note}"
     if admitted := call.loaded.listing.admitted:
         note = (
             f"Git ignores {', '.join(admitted[:3])}; it was read because it was asked for. {note}"

@@ -17,6 +17,7 @@ from periscope.documents.lines import Numbers, blocks_of, is_short, joined
 from periscope.documents.matching import Pattern
 from periscope.documents.passage import Passage
 from periscope.documents.sources import Skipped, Source
+from periscope.documents.spelling import first_few
 from periscope.results import FileCount, Matches
 
 _LONGEST = 400  # bytes of a match's text
@@ -178,10 +179,9 @@ def _on_repeats(files: Sequence[_Found], pattern: Pattern) -> str:
 
 def _note(nearly: Sequence[str], sources: Sequence[Source], skipped: Sequence[Skipped]) -> str:
     if nearly:
-        more = f" and {len(nearly) - _NAMED:,} more" if nearly[_NAMED:] else ""
         return (
             "Not counted, as it runs over a line break or differs in spacing or quotation marks: "
-            f"{', '.join(nearly[:_NAMED])}{more}."
+            f"{first_few(nearly, _NAMED)}."
         )
     if any(item.unreadable for item in skipped):
         return "Nothing in what was read, but see what was skipped."

@@ -12,6 +12,11 @@ from periscope.errors import InputError
 ENGINES = ("auto", "embedded", "vllm")
 
 
+def variable(name: str) -> str:
+    """The environment variable for a setting."""
+    return f"PERISCOPE_{name.upper()}"
+
+
 def _setting[T](default: T, text: str, *, secret: bool = False) -> T:
     return field(default=default, metadata={"help": text}, repr=not secret)
 
@@ -59,11 +64,11 @@ class Settings:
     def load(cls, **given: Any) -> Self:
         """Settings from the arguments given, then the environment, then the defaults."""
         for setting in fields(cls):
-            variable = f"PERISCOPE_{setting.name.upper()}"
+            name = variable(setting.name)
             value = given.pop(setting.name, None)
-            text = os.environ.get(variable, "") if value is None else str(value)
+            text = os.environ.get(name, "") if value is None else str(value)
             if text and setting.type is int and not text.isdecimal():
-                raise InputError(f"{variable} must be a whole number, not '{text}'.")
+                raise InputError(f"{name} must be a whole number, not '{text}'.")
             if text:
                 given[setting.name] = int(text) if setting.type is int else text
         return cls(**given)

@@ -23,7 +23,7 @@ from periscope.documents.opening import Signature, explain, open_regular
 from periscope.documents.readers import is_icon, log
 from periscope.documents.readers.faults import TOO_LARGE
 from periscope.documents.sources import Skipped, Source, Text
-from periscope.documents.spelling import printable
+from periscope.documents.spelling import first_few, printable
 from periscope.documents.tidying import clean, is_blank
 from periscope.documents.upcoming import Upcoming
 from periscope.documents.walk import File
@@ -110,7 +110,7 @@ class Shelf:
         return outcome
 
     def _read(self, file: File, used: set[_Key], conversion: Conversion) -> Document | _Unread:
-        name = file.path.rpartition(os.sep)[2]
+        name = file.own_name
         started = time.time_ns()
         with open_regular(file.path) as stream:
             signature = Signature.of(os.fstat(stream.fileno()))
@@ -142,8 +142,7 @@ class Shelf:
     ) -> Document | _Unread | None:
         if (key := self._known(file)) and (known := self._recall(key, used)):
             return known  # another call has just read it
-        name = file.path.rpartition(os.sep)[2]
-        if long := long_logs.read(stream, signature.size, name, self._cache):
+        if long := long_logs.read(stream, signature.size, file.own_name, self._cache):
             self._keep(key := (long.digest, ""), long := self._only(long), used)
             with self._lock:  # or a growing log would fill the shelf with what it has been
                 earlier, self._latest[file.path] = self._latest.get(file.path, key), key
@@ -237,7 +236,6 @@ def _gather(
 def _nothing_read(skipped: Sequence[Skipped]) -> str:
     if not skipped:
         return "There is nothing to read. Give at least one file, folder or glob."
-    first = sorted(skipped, key=lambda each: not each.unreadable)[:_NAMED_IN_ERROR]
-    named = ", ".join(f"{each.path} ({each.reason})" for each in first)
-    more = f" and {len(skipped) - len(first):,} more" if len(skipped) > len(first) else ""
-    return f"Nothing could be read: {named}{more}. Give a file that has text."
+    ordered = sorted(skipped, key=lambda each: not each.unreadable)
+    named = first_few([f"{each.path} ({each.reason})" for each in ordered], _NAMED_IN_ERROR)
+    return f"Nothing could be read: {named}. Give a file that has text."

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -42,6 +43,18 @@ def _escaped(match: re.Match[str]) -> str:
     if "\ud800" <= match[0] <= "\udfff":
         return f"\\x{ord(match[0]) & 0xFF:02x}"
     return "".join(f"\\x{byte:02x}" for byte in match[0].encode())
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Such as "a.md, b.md and 3 more"."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def shared_folder(paths: Sequence[str]) -> str:
+    """The folder that holds them all, with its last separator; empty if they share none."""
+    shared = os.path.commonprefix(paths)  # noqa: RUF071
+    return shared[: max(shared.rfind("/"), shared.rfind(os.sep)) + 1]
 
 
 def comparable(name: str) -> str:

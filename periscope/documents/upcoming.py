@@ -1,6 +1,5 @@
 """The files that a call is about to read, on which idle workers can make a start."""
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -32,7 +31,7 @@ class Upcoming:
         """The bytes and name of any code or PDF among the next few, once for each."""
         for file in islice(self._files, self._seen, _AHEAD):
             self._seen += 1
-            name, size = file.path.rpartition(os.sep)[2], file.signature.size
+            name, size = file.own_name, file.signature.size
             if format_of(name) in ("code", "pdf") and size <= _LARGEST:
                 try:
                     with open_regular(file.path) as stream:

@@ -41,6 +41,11 @@ class File(NamedTuple):
         shared = (status.st_dev, status.st_ino) if status.st_nlink > 1 else None
         return cls(path, printable(name), Signature.of(status), named, shared)
 
+    @property
+    def own_name(self) -> str:
+        """The last part of its path, which tells its format even if a link has another name."""
+        return self.path.rpartition(os.sep)[2]
+
 
 class _Place(NamedTuple):
     path: str

@@ -22,6 +22,9 @@ _WORTH_REPORTING = 10**7  # bytes
 class WrongContentError(Exception):
     """The hub sent something else than the release's file."""
 
+    def __init__(self, release: Release, file: str) -> None:
+        super().__init__(f"{file} is not that of commit {release.commit[:7]}")
+
 
 def sha256(path: Path) -> str:
     """The file's SHA-256."""
@@ -65,7 +68,7 @@ def download(release: Release, files: list[str], report: Callable[[str], None]) 
             sound = _is_sound(part, release, file, hashed=True)
         if not sound:
             part.unlink()
-            raise WrongContentError(f"{file} is not that of commit {release.commit[:7]}")
+            raise WrongContentError(release, file)
         (release.folder / file).parent.mkdir(exist_ok=True)
         part.replace(release.folder / file)
 
@@ -132,5 +135,5 @@ def _url(release: Release, file: str) -> str:
             raise
         found = ask(url := hf_hub_url(release.name, file))
     if found.size not in (None, release.files[file].size):
-        raise WrongContentError(f"{file} is not that of commit {release.commit[:7]}")
+        raise WrongContentError(release, file)
     return url

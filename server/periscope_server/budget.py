@@ -42,13 +42,11 @@ def fit(tool: Tool, result: Result, max_tokens: int, offset: int = 0) -> replies
         return size > room * _BYTES_PER_TOKEN or count(data) > room
 
     if isinstance(result, Matches):
-        brief = replace(result, skipped=summarise(result.skipped, _LISTED_SKIPS))
-        return pages.of_matches(brief, offset, max_tokens, too_big)
+        return pages.of_matches(_with_few_skips(result), offset, max_tokens, too_big)
     if isinstance(result, Maps) and result.status == "partial":  # or each poll repeats the cells
         result = replace(result, maps=tuple(replace(found, files=()) for found in result.maps))
     if isinstance(result, Maps) and result.maps and result.maps[0].files:
-        table = replace(result, skipped=summarise(result.skipped, _LISTED_SKIPS))
-        return pages.of_table(table, offset, max_tokens, too_big)
+        return pages.of_table(_with_few_skips(result), offset, max_tokens, too_big)
     assert isinstance(result, Judged)
     return _best_entries(tool, result, too_big)
 
@@ -57,7 +55,7 @@ def _best_entries(tool: Tool, result: Judged, too_big: TooBig) -> replies.Reply:
     entries = _entries(result)
 
     def reply(count: int, size: int, listed: int = _LISTED_SKIPS, maps: int = 0) -> replies.Reply:
-        cut = replace(_cut(result, count, size), skipped=summarise(result.skipped, listed))
+        cut = _with_few_skips(_cut(result, count, size), listed)
         fitting = f"the best {count} of {entries}" if count < entries else ""
         if isinstance(cut, Maps) and 0 < maps < len(cut.maps):
             fitting = f"the best peak and the first {maps} maps of {len(cut.maps)}"
@@ -112,6 +110,10 @@ def _cut(result: Judged, count: int, size: int) -> Judged:
                 result, maps=tuple(replace(m, peaks=first + m.peaks[1:count]) for m, first in both)
             )
     return result
+
+
+def _with_few_skips[R: (Judged, Maps, Matches)](result: R, listed: int = _LISTED_SKIPS) -> R:
+    return replace(result, skipped=summarise(result.skipped, listed))
 
 
 def summarise(skipped: Sequence[Skipped], listed: int) -> tuple[Skipped, ...]:

@@ -12,7 +12,7 @@ import anyio
 
 from periscope.cache import Cache
 from periscope.errors import InputError
-from periscope.settings import Settings
+from periscope.settings import Settings, variable
 from periscope_server import clients, folders
 
 
@@ -76,11 +76,11 @@ def _config(arguments: Namespace, settings: Settings) -> None:
     passed = ("HF_HOME", "HF_ENDPOINT", "CLAUDE_CONFIG_DIR")
     env = {name: os.environ[name] for name in passed if name in os.environ}
     for setting in fields(settings):
-        variable, value = f"PERISCOPE_{setting.name.upper()}", getattr(settings, setting.name)
+        name, value = variable(setting.name), getattr(settings, setting.name)
         if value != setting.default and setting.repr:
-            env[variable] = str(settings.cache_path if setting.name == "cache_dir" else value)
+            env[name] = str(settings.cache_path if setting.name == "cache_dir" else value)
         elif value != setting.default:
-            print(f"Add {variable} to the entry yourself: keys are not printed.", file=sys.stderr)
+            print(f"Add {name} to the entry yourself: keys are not printed.", file=sys.stderr)
     entry, where = clients.entry(arguments.client, roots, env)
     print(where, file=sys.stderr)
     print(entry)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from periscope.settings import Settings
+from periscope.settings import Settings, variable
 from periscope_schema import TOOLS, replies
 
 _INTRO = """# Tools and settings
@@ -61,7 +61,7 @@ def _lines() -> Iterator[str]:
     yield "\n## Settings\n\nEach is also a flag (`--cache-dir`) and a keyword (`cache_dir=`)."
     yield "\n| Variable | Default | Meaning |\n|---|---|---|"
     for setting in fields(Settings):
-        name, text = f"PERISCOPE_{setting.name.upper()}", setting.metadata["help"]
+        name, text = variable(setting.name), setting.metadata["help"]
         yield f"| `{name}` | {setting.default or ''} | {text} |"
 
 

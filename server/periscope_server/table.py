@@ -2,11 +2,11 @@
 
 import csv
 import io
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from periscope import FileVerdict, Maps
+from periscope.documents.spelling import shared_folder
 
 _MARKS = {"found": "found", "undetermined": "?", "absent": "absent"}
 _FORMULA = tuple("=+-@＝＋－＠")
@@ -16,12 +16,11 @@ def drawn(result: Maps) -> str:
     """The questions by number, then a row for each file: its verdicts, and the line of each."""
     numbers = range(1, len(result.maps) + 1)
     paths = [file.path for file in result.maps[0].files]
-    parents = Path(paths[0]).parents
-    folder = next((str(x) for x in parents if all(Path(p).is_relative_to(x) for p in paths)), "")
-    rows = [[folder, *map(str, numbers)]]
+    folder = shared_folder(paths)
+    rows = [[str(Path(folder)), *map(str, numbers)]]
     for row in _rows(result):
         cells = (f"{_MARKS[cell.verdict]}:{cell.passage.start_line}" for cell in row)
-        rows.append([row[0].path.removeprefix(folder + os.sep), *cells])
+        rows.append([row[0].path.removeprefix(folder), *cells])
     rows.append(["found", *(f"{found.totals['found']}/{len(paths)}" for found in result.maps)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)

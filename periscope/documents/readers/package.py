@@ -69,3 +69,8 @@ def attribute(element: Element, name: str, default: str = "") -> str:
 def is_on(switch: Element) -> bool:
     """Whether an element such as `<strike/>` is there, and not turned off."""
     return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
+
+
+def script_of(alignment: Element) -> int:
+    """As `Style.script`, from a `<vertAlign>` that may be None."""
+    return {"superscript": 1, "subscript": -1}.get(attribute(alignment, "val"), 0)

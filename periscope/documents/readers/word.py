@@ -17,11 +17,11 @@ from periscope.documents.readers.package import (
     links,
     main_part,
     rewritten,
+    script_of,
     tag,
     tree,
 )
 
-_SCRIPTS = {"superscript": 1, "subscript": -1}
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _MAX_BASES = 20
 _STRUCK = "struck"  # our own mark on a run
@@ -90,7 +90,7 @@ def _write_out(root: Element, styles: dict[str, dict[str, Element]]) -> int:
         font = attribute(said.get("rFonts"), "ascii") or attribute(said.get("rFonts"), "hAnsi")
         if is_on(said.get("strike")) or is_on(said.get("dstrike")):
             run.set(_STRUCK, "")
-        script = _SCRIPTS.get(attribute(said.get("vertAlign"), "val"), 0)
+        script = script_of(said.get("vertAlign"))
         if (rise := attribute(said.get("position"), "val")).isdecimal() and int(rise) >= RAISED:
             script = 1
         for child in list(run):

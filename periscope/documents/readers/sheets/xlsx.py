@@ -14,6 +14,7 @@ from periscope.documents.readers.package import (
     is_on,
     links,
     main_part,
+    script_of,
     stream,
     tag,
     tree,
@@ -21,7 +22,6 @@ from periscope.documents.readers.package import (
 from periscope.documents.readers.sheets.sheet import Look, Numbers, Sheet
 from periscope.documents.tidying import label
 
-_SCRIPTS = {"superscript": 1, "subscript": -1}
 _ESCAPED = re.compile(r"_x([0-9A-F]{4})_")
 _TRUE = ("1", "true")
 _DIGITS = "0123456789"
@@ -116,7 +116,7 @@ def _looks(styles: Element) -> Iterator[Look]:
 def _style(font: Element) -> Style:
     if font is None:
         return Style()
-    script = _SCRIPTS.get(attribute(font.find("{*}vertAlign"), "val"), 0)
+    script = script_of(font.find("{*}vertAlign"))
     name = attribute(next(font.iterchildren("{*}name", "{*}rFont"), None), "val")
     return Style(script, is_on(font.find("{*}strike")), symbol_font(name))
 

@@ -1,6 +1,5 @@
 """What the page knows before it opens any text: questions, files and each chunk's score."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -10,6 +9,7 @@ import numpy as np
 
 from periscope.documents.corpus import Corpus
 from periscope.documents.passage import Passage
+from periscope.documents.spelling import shared_folder
 from periscope.results import EvidenceMap, Maps
 from periscope_server.drawing import palette
 from periscope_server.drawing.report import excerpts, wording
@@ -24,7 +24,8 @@ def contents(
     result: Maps, corpus: Corpus, marks: Sequence[Sequence[Mark]], kept: excerpts.Kept
 ) -> dict[str, Any]:
     """Paths are given from the folder that holds all the files."""
-    folder = _folder([path for source in corpus.sources for path in (source.path, *source.copies)])
+    paths = [path for source in corpus.sources for path in (source.path, *source.copies)]
+    folder = shared_folder(paths)
     files = [
         {
             "name": source.path.removeprefix(folder),
@@ -93,9 +94,3 @@ def _first_line(corpus: Corpus, chunk: int) -> int:
     ink = _INK.search(document.text, *corpus.bounds[chunk].tolist())
     assert ink
     return document.line_at(ink.start())
-
-
-def _folder(paths: Sequence[str]) -> str:
-    """With its last separator; empty if they share none."""
-    shared = os.path.commonprefix(paths)  # noqa: RUF071
-    return shared[: max(shared.rfind("/"), shared.rfind(os.sep)) + 1]
