@@ -1,7 +1,6 @@
 """`periscope fetch`: download all that these settings can use, so that no call needs the hub."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 import anyio
@@ -17,17 +16,14 @@ from periscope.engines.served.local_vllm import LocalVllm
 
 async def fetch(settings: Settings) -> int:
     """Print a line for each model. Returns 1 if any is missing."""
-    lineups = [choose(settings)]
-    if isinstance(lineups[0].judge, LocalVllm) and settings.engine == "auto" and not settings.model:
-        lineups.append(choose(replace(settings, engine="embedded")))  # for when the GPU is full
+    lineup = choose(settings)
     await anyio.to_thread.run_sync(hub.discard_damaged, _progress)
     vocabulary = anyio.to_thread.run_sync(ruler.load, _progress, abandon_on_cancel=True)
     fetched = {"the ruler's vocabulary": await _fetch("the ruler's vocabulary", vocabulary)}
-    for lineup in lineups:
-        try:
-            await _fetch_lineup(lineup, fetched)
-        finally:
-            await lineup.aclose()
+    try:
+        await _fetch_lineup(lineup, fetched)
+    finally:
+        await lineup.aclose()
     return 0 if all(fetched.values()) else 1
 
 
@@ -53,6 +49,8 @@ async def _fetch_lineup(lineup: Lineup, fetched: dict[str, bool]) -> None:
 
 async def _never_used(lineup: Lineup) -> Sequence[object]:
     """The stand-ins for what this judge can do itself."""
+    if lineup.spare:  # which needs them all when the GPU is full
+        return []
     if isinstance(lineup.judge, LocalVllm):
         return [lineup.flan, lineup.multilingual_judge]
     try:
