@@ -16,14 +16,4 @@ _CHUNKING = [
 EMBEDDING = _digest(*_CHUNKING, "search/vectors.py")
 LEARNING = _digest("documents/**/*.py", *(f"search/{x}.py" for x in ("index", "names", "terms")))
 LEARNING += unicodedata.unidata_version  # which says what a letter is
-SEARCH = _digest(
-    *_CHUNKING,
-    *(
-        f"documents/{name}.py"
-        for name in ("anchors", "corpus", "passage", "repeats", "roles", "ruler", "severity")
-    ),
-    "documents/volumes.py",
-    "method/*.py",
-    "search/**/*.py",
-    "search/*.json",
-)
+SEARCH = _digest("documents/*.py", "method/*.py", "search/**/*.py", "search/*.json")
