@@ -112,7 +112,7 @@ class _Search:
         self, shown: str, starts: Sequence[tuple[Path, Glob]], nothing: Skipped | InputError
     ) -> Iterator[File | Skipped]:
         self.tops += (top for top, _ in starts)
-        is_empty, exclusions = True, self.walk.exclusions
+        is_empty, before = True, self.walk.times_excluded
         # Whoever asks for `logs/*.log` and finds that git ignores every one still means those.
         for as_git in (True, False):
             left_out: list[Skipped] = []
@@ -131,7 +131,7 @@ class _Search:
                 break
         if any_file and is_ignored:
             self.admitted.append(shown)
-        if is_empty and not left_out and self.walk.exclusions == exclusions:
+        if is_empty and not left_out and self.walk.times_excluded == before:
             if isinstance(nothing, InputError):
                 raise nothing
             yield nothing

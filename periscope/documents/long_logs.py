@@ -29,7 +29,7 @@ PIECE = 1 << 20  # bytes, at least: a hundredth of a second's work, or a few loo
 # One line in so many may end a piece. As its content decides, the pieces after an edit soon end
 # where they did before.
 _LAST_LINES = 256
-_KEY = 2000  # characters within which a private key is recognised
+_PRIVATE_KEY = 2000  # characters within which a private key is recognised
 
 
 class Piece(NamedTuple):
@@ -84,7 +84,7 @@ def read(stream: BinaryIO, size: int, name: str, cache: Cache) -> Document | Non
             start = len(text)
             # A string grows in place, where joining the pieces would hold the text twice.
             text += str(stored["text"].data if "text" in stored else data, "utf-8")
-            _refuse_keys(text[max(start - _KEY, 0) : start + _KEY])
+            _refuse_keys(text[max(start - _PRIVATE_KEY, 0) : start + _PRIVATE_KEY])
             if not known:
                 cache.put_arrays(place, stored)
             pieces.append(Piece(place, start, len(text)))

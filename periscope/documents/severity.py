@@ -23,7 +23,7 @@ _LEVEL = re.compile(
     rf"\b({_GRAVE.upper()}|{_CALM.upper()})\b"
     rf"|(?i:(?:\[(?:\w*+:)?|<|(?:level|severity)\w*+\"?[:=] ?\"?)({_GRAVE}|{_CALM})\b)"
 )
-_STATUS = re.compile(r'(?:HTTP/[\d.]++"?|status\w*+"?[:=]?) ?([1-5])\d\d\b', re.I)
+_HTTP_STATUS = re.compile(r'(?:HTTP/[\d.]++"?|status\w*+"?[:=]?) ?([1-5])\d\d\b', re.I)
 
 
 def of_chunks(log: Document) -> NDArray[np.float32]:
@@ -48,7 +48,7 @@ def _of_entry(entry: str) -> float:
     level = _LEVEL.search(entry)
     if level and (level[1] or level[2]).lower() in _GRAVE.split("|"):
         return 1
-    status = _STATUS.search(entry)
+    status = _HTTP_STATUS.search(entry)
     if not (status[1] in "45" if status else TROUBLE.search(entry)):
         return 0
     return 1 / 3 if level else 2 / 3

@@ -61,7 +61,7 @@ class Walk:
 
     def __init__(self, access: Access, excluded: Exclusions) -> None:
         self.entered: dict[str, int] = {}
-        self.exclusions = 0
+        self.times_excluded = 0
         """How often an entry with `!` has left something out."""
         self._access = access
         self._excluded = excluded
@@ -75,7 +75,7 @@ class Walk:
             yield skip(str(top), denials.reason(source))
             return
         excluded = self._excluded.inside(top)
-        self.exclusions += bool(excluded and excluded.matched)
+        self.times_excluded += bool(excluded and excluded.matched)
         if not (excluded and excluded.matched):
             self._folders.append(_Place(str(top), "", glob, excluded, rules, denied))
         seen: set[tuple[str, Glob]] = set()
@@ -117,9 +117,11 @@ class Walk:
         for name, entry in sorted(entries.items()):
             excluded = folder.excluded and folder.excluded.below(name)
             if (glob := folder.glob.below(name)) and excluded and excluded.matched:
-                self.exclusions += 1
+                self.times_excluded += 1
             elif glob:
-                place = _Place(entry, folder.name + name, glob, excluded, *folder[-2:])
+                place = _Place(
+                    entry, folder.name + name, glob, excluded, folder.ignores, folder.denials
+                )
                 if found := self._entry(place, spelt_out=folder.glob.spells_out(name)):
                     yield found
         self._folders[first:] = reversed(self._folders[first:])

@@ -78,7 +78,7 @@ async def create_server(
             done = 99 * watch.done() + 1 - 1 / next(ticks)
             await context.session.report_progress(done, 100, watch.stage)
 
-        work = calls.Call(periscope, tool, arguments)
+        work = calls.Work(periscope, tool, arguments)
         key = json.dumps([name, work.arguments, str(periscope.access)])
         wait_seconds = arguments.get("wait_seconds", WAIT_SECONDS)
         result = await jobs.call(key, work.kind, work.run, wait_seconds, progress)

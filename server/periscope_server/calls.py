@@ -29,8 +29,8 @@ def validate(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"{'; '.join(faults)}. {tool.name} takes {names}.") from error
 
 
-class Call:
-    """The work that a tool call asks for. How long to wait and how much to show are apart."""
+class Work:
+    """What a tool call asks of the library. How long to wait and how much to show are apart."""
 
     def __init__(self, periscope: AsyncPeriscope, tool: Tool, arguments: dict[str, Any]) -> None:
         self.kind = _KINDS[tool.name]

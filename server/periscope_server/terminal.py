@@ -34,7 +34,7 @@ async def ask(arguments: Namespace, settings: Settings) -> None:
         given["max_tokens"] = given["max_tokens"] or _NO_BUDGET
     valid = calls.validate(tool, {name: v for name, v in given.items() if v is not None})
     async with AsyncPeriscope(settings) as periscope:
-        result = await _with_progress(calls.Call(periscope, tool, valid))
+        result = await _with_progress(calls.Work(periscope, tool, valid))
     reply = fit(tool, result, valid["max_tokens"], valid.get("offset", 0))
     if arguments.json:
         print(json.dumps(structured(reply), indent=2))
@@ -48,13 +48,13 @@ async def ask(arguments: Namespace, settings: Settings) -> None:
         _write(Path(arguments.report), page(result), "utf-8", "--report")
 
 
-async def _with_progress(call: calls.Call) -> Result:
+async def _with_progress(work: calls.Work) -> Result:
     watch = Watch()
     outcome: Result | Exception
     async with anyio.create_task_group() as group:
         group.start_soon(_bar if sys.stderr.isatty() else _log, watch)
         try:
-            outcome = await call.run(watch)
+            outcome = await work.run(watch)
         except Exception as error:  # raised below, where the group cannot wrap it
             outcome = error
         group.cancel_scope.cancel()

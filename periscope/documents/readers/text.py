@@ -1,4 +1,4 @@
-"""Plain text, in the encoding in which they were saved."""
+"""Plain text, in the encoding in which it was saved."""
 
 import io
 import re

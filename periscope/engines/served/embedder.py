@@ -126,7 +126,7 @@ async def _sum_of_pieces(ready: _Ready, text: str) -> Vectors:
     except TooLongError:
         if len(text) < _LEAST_PIECE:
             raise EngineError(
-                f"{ready.link} has no room for text. Raise PERISCOPE_WINDOW."
+                f"{ready.link} has no room for text. Raise its context length."
             ) from None
     middle = len(text) // 2
     cut = text.rfind(" ", middle // 2, middle) + 1 or middle
