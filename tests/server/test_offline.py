@@ -9,7 +9,7 @@ from periscope import Periscope, Settings, Text, hub
 from periscope.documents import ruler
 from periscope.engines.embedded.embedder import EMBEDDER, MULTILINGUAL_EMBEDDER, MiniLm
 from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE, READER, Embedded
-from periscope.engines.lineup import Lineup
+from periscope.engines.served import launching, local_vllm
 from periscope.engines.served.local_vllm import LocalVllm
 from periscope.errors import EngineError
 from periscope_schema import TOOLS
@@ -58,14 +58,9 @@ def test_fetch_leaves_out_what_a_served_model_does_itself_unless_it_cannot_be_as
 
 
 @pytest.mark.parametrize(("engine", "spare"), [("vllm", set()), ("auto", {JUDGE, *STAND_INS})])
-def test_fetch_downloads_for_vllm_without_starting_it(
-    downloads, monkeypatch, tmp_path, engine, spare
-):
-    def with_a_gpu(settings):
-        is_embedded = settings.engine == "embedded"
-        return Lineup(Embedded(JUDGE) if is_embedded else LocalVllm("some/chat", tmp_path))
-
-    monkeypatch.setattr(fetching, "choose", with_a_gpu)
+def test_fetch_downloads_for_vllm_without_starting_it(downloads, monkeypatch, engine, spare):
+    monkeypatch.setattr(launching, "find_vllm", lambda: "vllm")
+    monkeypatch.setattr(local_vllm, "propose", lambda _: ("some/chat", ""))
     assert fetch(engine=engine) == 0
     assert set(downloads) == {"some/chat", *EMBEDDERS, *spare}
 
