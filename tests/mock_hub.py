@@ -78,6 +78,7 @@ def mock_hub(home, monkeypatch):
             "HUGGINGFACE_CO_URL_TEMPLATE": template,
             "HF_HUB_CACHE": str(home / "hub"),
             "HF_ASSETS_CACHE": str(home / "assets"),
+            "HF_HUB_OFFLINE": False,
             "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
             "DOWNLOAD_CHUNK_SIZE": 1000,
             "HF_HUB_ETAG_TIMEOUT": 30,

@@ -14,7 +14,7 @@ import pytest
 
 from periscope.engines.embedded.embedder import EMBEDDER
 from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE
-from tests.programs import need
+from tests.programs import need, only_if_slow
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WINDOW = 4096
@@ -26,6 +26,7 @@ LLAMA_BATCH = 384  # less than the models' 512 tokens, as it is for those with l
 
 def need_file(variable):
     """The path in a variable. Without it the test is skipped, or fails as with `need`."""
+    only_if_slow(variable)
     if path := os.environ.get(variable):
         return path
     if variable in os.environ.get("REQUIRE_PROGRAMS", "").split():

@@ -13,13 +13,15 @@ from periscope_server.cli import parser
 from tests.clients import PERISCOPE
 from tests.texts import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(language):
+def blocks(language, marks=()):
+    """The marks are for all but the README's."""
     pattern = rf"(?ms)^(`{{3,}}){language}\n(.*?)^\1$"
     return [
-        pytest.param(match[2], id=f"{page.name}-{number}")
+        pytest.param(match[2], id=f"{page.name}-{number}", marks=() if page == README else marks)
         for page in PAGES
         for number, match in enumerate(re.finditer(pattern, page.read_text(encoding="utf-8")))
     ]
@@ -36,12 +38,12 @@ def embedded(monkeypatch, private_state):
     monkeypatch.setenv("PERISCOPE_ENGINE", "embedded")
 
 
-@pytest.mark.parametrize("code", blocks("python"))
+@pytest.mark.parametrize("code", blocks("python", pytest.mark.slow))
 def test_a_python_example_runs(code):
     output(sys.executable, "-c", code)
 
 
-@pytest.mark.parametrize("block", blocks("console"))
+@pytest.mark.parametrize("block", blocks("console", pytest.mark.slow))
 def test_a_command_prints_what_the_manual_shows(block):
     for example in re.split(r"(?m)^\$ ", block)[1:]:
         command, _, expected = example.partition("\n")
@@ -58,6 +60,7 @@ def test_a_command_that_needs_the_readers_own_files_has_valid_arguments(block):
         assert parser().parse_args(shlex.split(command, comments=True)).command
 
 
+@pytest.mark.slow
 def test_the_pipeline_example_ranks_locates_and_answers():
     lines = output(sys.executable, "examples/pipeline.py").splitlines()
     assert lines == ["handbook.md", "found Wildlife 51", "the dining room"]

@@ -67,6 +67,7 @@ def test_counts_and_lines_hold_across_blocks_and_files(periscope, tmp_path, monk
     assert all(x.text in paths[x.path].split("\n")[x.start_line - 1] for x in found.matches)
 
 
+@pytest.mark.slow
 def test_every_format_has_the_phrase_once(periscope, tmp_path):
     files = samples.write_all(tmp_path, [*paragraphs(2), "The café has a notice period."])
     for name, path in files.items():

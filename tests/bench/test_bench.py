@@ -64,6 +64,7 @@ def test_the_papers_three_benchmarks_load(published_sets, tmp_path):
     assert (loaded[2].folder / relevant).read_text(encoding="utf-8") == TEXT
 
 
+@pytest.mark.slow
 def test_methods_are_scored_side_by_side(published_sets, tmp_path, monkeypatch, capsys):
     with StandIn() as model:
         monkeypatch.setenv("PERISCOPE_URL", model.url)

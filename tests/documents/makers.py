@@ -11,7 +11,7 @@ import pypdfium2 as pdfium
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from tests.programs import need
+from tests.programs import need, only_if_slow
 
 _PROFILE = (
     Path(tempfile.gettempdir()) / f"periscope-libreoffice-{os.environ.get('PYTEST_XDIST_WORKER')}"
@@ -60,6 +60,7 @@ def picture(text: str, size=(900, 400), kind="PNG") -> bytes:
 
 def use_ocr(monkeypatch):
     """Turn it on. Without the extra the test is skipped, or fails if REQUIRE_PROGRAMS names it."""
+    only_if_slow("OCR")
     if not find_spec("rapidocr"):
         is_required = "ocr" in os.environ.get("REQUIRE_PROGRAMS", "").split()
         (pytest.fail if is_required else pytest.skip)("the `ocr` extra is not installed")

@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -68,6 +69,7 @@ def test_a_passage_is_a_verbatim_slice_at_its_lines_however_it_is_shortened(text
 
 
 @given(st.integers(1, 1999), st.integers(0, 3))
+@pytest.mark.slow
 def test_reading_by_lines_gives_those_lines_anywhere_in_a_long_text(first, more):
     text = prose(1000)
     found = excerpt(source(text), (first, first + more), 0, (0, 0), 9000).passage

@@ -170,6 +170,7 @@ HARMFUL = {
 
 
 @pytest.mark.parametrize("suffix", ["py", "js", "java", "cpp", "r"])
+@pytest.mark.slow
 def test_no_source_crashes_or_stalls_the_reader_or_costs_the_next_file(root, load, suffix):
     for kind, source in HARMFUL.items():
         (root / f"{kind}.{suffix}").write_text(source, encoding="utf-8")

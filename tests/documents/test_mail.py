@@ -78,6 +78,7 @@ def test_a_saved_web_page_is_read_without_its_style_sheets(read):
     assert read("a.mhtml", bytes(page)).text.endswith(f"Fees\n\n{FEE}\n\n")
 
 
+@pytest.mark.slow
 def test_an_outlook_message_is_read_with_what_it_holds(root, read):
     def wide(number, text):
         return {f"__substg1.0_{number}001F": text.encode("utf-16-le")}

@@ -12,6 +12,7 @@ from docx.oxml.ns import nsdecls
 from pptx.chart.data import CategoryChartData
 
 from tests.documents import makers, samples
+from tests.programs import slow
 
 STYLED = "Up to 10⁶ cells in H₂O. The tenant shall ~~not~~ keep dogs for 10-12 weeks, at 50 µg."
 
@@ -44,7 +45,7 @@ def styled_docx(path):
     return path
 
 
-@pytest.mark.parametrize("kind", ["as written", "docx", "odt", "rtf"])
+@pytest.mark.parametrize("kind", ["as written", *slow("docx", "odt", "rtf")])
 def test_styles_comments_and_merged_cells_keep_their_meaning(root, read, kind):
     path = styled_docx(root / "a.docx")
     document = read(path if kind == "as written" else makers.saved_as(path, kind))
@@ -54,6 +55,7 @@ def test_styles_comments_and_merged_cells_keep_their_meaning(root, read, kind):
     assert not document.gaps
 
 
+@pytest.mark.slow
 def test_an_old_word_file_names_what_its_reader_cannot_tell(root, read):
     gaps = " ".join(read(makers.saved_as(styled_docx(root / "a.docx"), "doc")).gaps)
     assert "comments are not read" in gaps and "raised text may read as ordinary" in gaps
@@ -61,6 +63,7 @@ def test_an_old_word_file_names_what_its_reader_cannot_tell(root, read):
 
 
 @pytest.mark.parametrize("kind", ["docx", "odt", "rtf", "epub"])
+@pytest.mark.slow
 def test_a_web_page_saved_as_a_document_keeps_hyphens_and_raised_text(root, read, kind):
     page = (
         "<meta charset=utf-8><p>Rest 10\u201112 weeks at \u22125 with 10<sup>6</sup> <s>cells</s>."
@@ -119,6 +122,7 @@ def test_a_document_inside_a_document_is_read_and_cited(root, read):
     assert found.section_at(found.text.index("May")).location == "attachment annex.docx, Annex"
 
 
+@pytest.mark.slow
 def test_slides_keep_styles_merged_cells_and_embedded_workbooks(root, read):
     deck = pptx.Presentation()
     shapes = deck.slides.add_slide(deck.slide_layouts[5]).shapes
@@ -168,7 +172,7 @@ def workbook(path):
     return path
 
 
-@pytest.mark.parametrize("kind", ["as written", "xlsx", "xls", "ods"])
+@pytest.mark.parametrize("kind", ["as written", *slow("xlsx", "xls", "ods")])
 def test_a_sheet_reads_as_it_is_shown(root, read, kind):
     path = workbook(root / "a.xlsx")
     document = read(path if kind == "as written" else makers.saved_as(path, kind))

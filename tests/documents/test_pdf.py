@@ -14,12 +14,13 @@ from reportlab.pdfgen.canvas import Canvas
 
 from periscope.documents.readers import drafts, pdf
 from tests.documents import makers, samples
+from tests.programs import slow
 from tests.texts import paragraphs
 
 FIRST, SECOND = paragraphs(2)
 
 
-@pytest.fixture(params=["browser", "writer"])
+@pytest.fixture(params=slow("browser", "writer"))
 def page(request, root, read):
     """The document of some HTML, once it has been made a PDF."""
 
@@ -60,6 +61,7 @@ def test_text_from_the_right_comes_in_reading_order(page, line):
     assert page(f"<p dir=rtl style='font-family:DejaVu Sans'>{line}").text == f"{line}\n\n"
 
 
+@pytest.mark.slow
 def test_a_character_past_the_first_plane_is_whole(root, read):
     assert (
         read(makers.printed(root, "<p style='font-family:DejaVu Sans'>Set 𝔸 is 😀.")).text
@@ -147,6 +149,7 @@ def test_an_invoices_addresses_and_a_row_of_words_are_not_column_names(page):
     assert [part.head for part in document.outline.parts if part.head] == ["Item | May | June"]
 
 
+@pytest.mark.slow
 def test_columns_are_read_one_after_the_other(root, read):
     text = " ".join(paragraphs(6))
     document = read(makers.printed(root, f"<h1>News</h1><div style='columns:3'>{text}</div>"))
@@ -167,6 +170,7 @@ def test_columns_that_were_drawn_across_are_read_down(root, read, width):
 @pytest.mark.parametrize(
     "style", ["rotate:90deg", "rotate:180deg", "rotate:270deg", "rotate:30deg"]
 )
+@pytest.mark.slow
 def test_turned_text_is_read_along_its_lines(root, read, style):
     html = f"<p>Upright.</p><p style='margin:200px;width:300px;{style}'>{FIRST}"
     text = words(read(makers.printed(root, html)).text)
@@ -223,6 +227,7 @@ def without_character_tables(path):
     return path
 
 
+@pytest.mark.slow
 def test_a_garbled_page_is_named_and_its_gibberish_left_out(root, load):
     good = samples.write_pdf(root / "good.pdf", ["Fine."])
     bad = without_character_tables(makers.printed(root, f"<p>{FIRST}"))

@@ -51,6 +51,7 @@ def place(document, words):
 
 
 @pytest.mark.parametrize("language", PARAGRAPHS)
+@pytest.mark.slow
 def test_every_format_and_encoding_gives_the_paragraphs_at_their_place(root, read, language):
     first, second = PARAGRAPHS[language]
     files = samples.write_all(root, [first, second], samples.CODE_PAGES[language])

@@ -189,6 +189,7 @@ def test_the_ruler_measures_alike_without_tiktoken(spare, text):
     assert spare.decode_with_offsets(tokens) == ruler.load().decode_with_offsets(tokens)
 
 
+@pytest.mark.slow
 def test_without_the_wheels_that_windows_on_arm_lacks_only_office_files_are_lost(root, tmp_path):
     hide = "import sys; sys.modules |= dict.fromkeys(('anydoc', 'hyperscan', 'tiktoken'))"
     write_tree(tmp_path, {"site/sitecustomize.py": hide})

@@ -61,6 +61,7 @@ def test_all_of_the_text_is_embedded_on_request(more):
     assert locate(text, QUESTION, **more)[1] > 0.9 * len(text)
 
 
+@pytest.mark.slow
 def test_an_answer_does_not_depend_on_what_was_embedded_before(tmp_path):
     text = prose(1000, {700: "The physician sketched the barn."})
     fresh, _ = locate(text, REWORDED, cache_dir=tmp_path)

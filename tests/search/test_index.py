@@ -65,6 +65,7 @@ def corpus(files, cache):
 
 
 @pytest.mark.parametrize("most", [30, 10_000])
+@pytest.mark.slow
 def test_after_any_edits_the_stored_signals_equal_fresh_ones(cache, monkeypatch, most):
     def signals(files, cache):
         own = corpus(files, cache)

@@ -77,6 +77,7 @@ async def test_a_broken_file_is_refused_alone_and_skipped_among_others(tmp_path,
     assert all(reason in str(reply["skipped"]) for reason in reasons.values())
 
 
+@pytest.mark.slow
 async def test_a_pdf_that_expands_past_the_memory_is_refused_by_default(tmp_path, model):
     samples.write_pdf(tmp_path / "once.pdf", [samples.Deflated(deflated_spaces(1800))])
     twice = samples.Deflated(zlib.compress(deflated_spaces(1800)), times=2)
@@ -88,6 +89,7 @@ async def test_a_pdf_that_expands_past_the_memory_is_refused_by_default(tmp_path
         assert "takes over 300 MB to convert" in await refused(client, "once.pdf")
 
 
+@pytest.mark.slow
 async def test_a_file_that_hangs_or_crashes_its_converter_costs_only_itself(tmp_path, model):
     write(tmp_path / "slow.html", "<span>" * 150_000 + "</p>" * 150_000)
     write(tmp_path / "deep.html", "<div>" * 100_000)
@@ -113,6 +115,7 @@ async def test_a_file_that_hangs_or_crashes_its_converter_costs_only_itself(tmp_
             assert "crashed its converter" in await refused(client, "slow.html")
 
 
+@pytest.mark.slow
 async def test_a_converter_ends_with_a_server_that_is_killed(tmp_path):
     path = write(tmp_path / "slow.eml", "To: " + "a@example.org, " * 200_000)
     server = psutil.Popen([PERISCOPE, "read", path])
@@ -124,6 +127,7 @@ async def test_a_converter_ends_with_a_server_that_is_killed(tmp_path):
             await anyio.sleep(0.05)
 
 
+@pytest.mark.slow
 async def test_a_million_spaces_are_empty_alone_and_hide_nothing_after_them(tmp_path, model):
     write(tmp_path / "blank.txt", " " * 10**6)
     write(tmp_path / "padded.txt", "It begins." + " " * 10**6 + ANSWER)
@@ -132,6 +136,7 @@ async def test_a_million_spaces_are_empty_alone_and_hide_nothing_after_them(tmp_
         assert ANSWER in (await locate(client, "padded.txt"))["passages"][0]["text"]
 
 
+@pytest.mark.slow
 async def test_a_sentence_is_found_in_a_single_line_of_50_mb(tmp_path, model):
     filler = prose(100).replace("\n", " ")
     half = filler * (25_000_000 // len(filler) + 1)
@@ -145,6 +150,7 @@ async def test_a_sentence_is_found_in_a_single_line_of_50_mb(tmp_path, model):
 
 
 @pytest.mark.parametrize("change", ["deleted", "rewritten", "added"])
+@pytest.mark.slow
 async def test_a_file_that_changes_during_a_call_is_answered_as_it_was(tmp_path, model, change):
     path = write(tmp_path / "a.txt", prose(200, {150: ANSWER}))
 

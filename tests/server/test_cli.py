@@ -21,6 +21,7 @@ def modules_loaded_by(*arguments):
     return {line.rpartition("|")[2].strip() for line in report.splitlines()}
 
 
+@pytest.mark.slow
 def test_help_and_a_cached_answer_load_nothing_heavy():
     assert not modules_loaded_by("--help") & {"numpy", "pydantic", "mcp"}
     ask = "locate", "How many pairs of puffins nest there?", HANDBOOK, "--engine", "embedded"
@@ -28,6 +29,7 @@ def test_help_and_a_cached_answer_load_nothing_heavy():
     assert not modules_loaded_by(*ask) & {"ctranslate2", "mcp", "torch"}
 
 
+@pytest.mark.slow
 def test_each_command_prints_its_reply(tmp_path, monkeypatch):
     with StandIn() as model:
         monkeypatch.setenv("PERISCOPE_URL", model.url)
@@ -76,6 +78,7 @@ def test_the_doctor_passes_a_sound_engine():
     assert all(word in report for word in ("MiniLM", "tokens a second", str(HANDBOOK.parent)))
 
 
+@pytest.mark.slow
 def test_the_doctor_names_a_model_that_says_yes_to_anything_and_a_server_that_is_down():
     with StandIn(bias=30) as model:
         assert "stand-in fails a trivial probe" in run("doctor", "--url", model.url, status=1)

@@ -31,6 +31,7 @@ def installed_from(monkeypatch, tmp_path):
 
 @pytest.mark.anyio
 @pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.slow
 async def test_each_printed_entry_starts_a_server_that_answers(client, tmp_path, cache):
     folder = notes_in(tmp_path)
     command = sys.executable, "-m", "periscope_server", "config", client, folder.name

@@ -41,6 +41,7 @@ def truncate(path):
     write(path, MORE)
 
 
+@pytest.mark.slow
 async def test_polls_on_a_growing_log_end_and_say_how_far_it_was_read(tmp_path, monkeypatch):
     path, polls = write(tmp_path / "a.log", TEXT), 0
     ask = {"paths": ["a.log"], "question": QUESTION}

@@ -46,6 +46,7 @@ def test_another_host_or_origin_is_refused_even_with_the_token(served):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.slow
 async def test_32_calls_at_once_each_get_their_own_answer(served, mode):
     (url, token), answers = served, {}
 

@@ -46,6 +46,7 @@ async def test_polls_rise_to_the_result_of_one_uninterrupted_call(model, tmp_pat
     assert replies[-2]["seconds_left"] >= 0 and FACT in replies[-2]["passages"][0]["text"]
 
 
+@pytest.mark.slow
 async def test_a_waiting_call_reports_progress(model, tmp_path):
     seen = []
 
@@ -57,6 +58,7 @@ async def test_a_waiting_call_reports_progress(model, tmp_path):
     assert len(seen) >= 2 and seen == sorted(set(seen))
 
 
+@pytest.mark.slow
 async def test_a_short_call_ends_while_a_long_one_is_running(model, tmp_path):
     model.tokens_per_second = 4000
     write(tmp_path / "short.txt", FACT)
@@ -67,6 +69,7 @@ async def test_a_short_call_ends_while_a_long_one_is_running(model, tmp_path):
         assert (await call(client, "locate_evidence", **ASK, wait_seconds=0))["status"] == "partial"
 
 
+@pytest.mark.slow
 async def test_an_edit_between_polls_is_reflected(model, tmp_path):
     async with connect(tmp_path) as client:
         await call(client, "locate_evidence", **ASK, wait_seconds=1.5)
@@ -75,6 +78,7 @@ async def test_an_edit_between_polls_is_reflected(model, tmp_path):
     assert "9902" in reply["passages"][0]["text"]
 
 
+@pytest.mark.slow
 async def test_after_kill_9_the_call_resumes_having_lost_only_what_was_in_flight(model, tmp_path):
     before = set(psutil.Process().children())
     async with connect(tmp_path) as client:
@@ -89,6 +93,7 @@ async def test_after_kill_9_the_call_resumes_having_lost_only_what_was_in_flight
     assert reply["cost"]["cached_probes"] >= sent - 2 - 16  # two to start, and those in flight
 
 
+@pytest.mark.slow
 async def test_four_processes_on_one_cache_agree_with_one(model, tmp_path):
     model.tokens_per_second, replies = 0, []
 
@@ -103,6 +108,7 @@ async def test_four_processes_on_one_cache_agree_with_one(model, tmp_path):
     assert replies == [replies[0]] * 5
 
 
+@pytest.mark.slow
 async def test_an_engine_that_fails_in_mid_sweep_is_an_error_and_poisons_nothing(model, tmp_path):
     async with connect(tmp_path) as client:
         await call(client, "locate_evidence", **ASK, wait_seconds=0)
@@ -116,6 +122,7 @@ async def test_an_engine_that_fails_in_mid_sweep_is_an_error_and_poisons_nothing
     assert (healed["verdict"], healed["coverage"]) == ("found", 1)
 
 
+@pytest.mark.slow
 def test_closing_stdin_in_mid_sweep_ends_the_server_with_only_protocol_on_stdout(model, tmp_path):
     model.tokens_per_second = 2000
     hello = {

@@ -24,6 +24,7 @@ ANSWER, QUESTION = next(iter(FACTS.items()))
 
 
 @pytest.mark.parametrize("ocr", [False, True], ids=["without OCR", "with OCR"])
+@pytest.mark.slow
 async def test_every_awkward_file_is_read_as_shown_or_named_as_unread(tmp_path, monkeypatch, ocr):
     if ocr:
         makers.use_ocr(monkeypatch)
@@ -47,6 +48,7 @@ async def test_every_awkward_file_is_read_as_shown_or_named_as_unread(tmp_path, 
     assert (len(lines), failed) == (33, [])
 
 
+@pytest.mark.slow
 async def test_a_scan_is_read_with_progress_and_each_page_only_once(tmp_path, monkeypatch):
     makers.use_ocr(monkeypatch)
     pages = [f"{filler}\n\n{fact}" for filler, fact in zip(paragraphs(3), FACTS, strict=True)]
@@ -74,6 +76,7 @@ async def test_a_scan_is_read_with_progress_and_each_page_only_once(tmp_path, mo
 
 
 @pytest.mark.parametrize("turn", [90, 180, 270])
+@pytest.mark.slow
 async def test_a_table_in_a_scan_keeps_its_columns_any_way_up(tmp_path, monkeypatch, turn):
     makers.use_ocr(monkeypatch)
     rows = [
@@ -88,6 +91,7 @@ async def test_a_table_in_a_scan_keeps_its_columns_any_way_up(tmp_path, monkeypa
     assert reply["text"].strip() == "\n".join(" | ".join(row).strip(" |") for row in rows)
 
 
+@pytest.mark.slow
 async def test_images_are_read_and_those_without_text_hide_nothing(tmp_path, monkeypatch):
     makers.use_ocr(monkeypatch)
     first, second = (
@@ -110,6 +114,7 @@ async def test_images_are_read_and_those_without_text_hide_nothing(tmp_path, mon
     ],
     ids=["Russian", "Arabic"],
 )
+@pytest.mark.slow
 async def test_a_script_that_ocr_does_not_know_is_named_not_guessed(tmp_path, monkeypatch, words):
     makers.use_ocr(monkeypatch)
     makers.scanned(makers.printed(tmp_path, f"<p>{words}" * 6))
@@ -125,6 +130,7 @@ def test_without_the_extra_a_scan_names_its_pages_and_the_command(tmp_path, monk
         periscope.read_passage(scan)
 
 
+@pytest.mark.slow
 def test_a_screenshot_with_words_close_together_is_read(monkeypatch):
     makers.use_ocr(monkeypatch)
     with Periscope() as periscope:

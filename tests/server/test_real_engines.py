@@ -46,6 +46,7 @@ async def test_the_four_tools_answer_through_a_served_reranker(encoders, tmp_pat
         await use_every_tool(client, tmp_path, encoders["name"].split("/")[1], "full")
 
 
+@pytest.mark.slow
 async def test_the_four_tools_answer_through_a_vllm_that_we_start_and_stop(tmp_path):
     need("vllm")
     before = set(psutil.Process().children(recursive=True))

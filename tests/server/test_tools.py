@@ -65,6 +65,7 @@ async def test_a_default_reply_is_small_and_its_text_is_complete_by_itself(clien
     assert all(passage["text"] in result.content[0].text for passage in passages)
 
 
+@pytest.mark.slow
 async def test_a_plain_question_is_answered_with_its_evidence(client):
     question, options = "Which radio channel do boats call in on?", ["16", "12", "9"]
     reply = await finish(
@@ -75,6 +76,7 @@ async def test_a_plain_question_is_answered_with_its_evidence(client):
     assert "channel 12" in reply["passages"][0]["text"]
 
 
+@pytest.mark.slow
 async def test_500_files_are_ranked_within_the_budget(client, folder):
     for n in range(500):
         write(folder / "many" / f"{n}.txt", prose(3, {1: FACT} if n == 321 else {}, seed=n))
@@ -122,6 +124,7 @@ async def test_a_row_comes_with_its_tables_title_and_column_names(client, folder
     assert "under: Pay in crowns:\nunder: Post | Salary | Paid\n```" in result.content[0].text
 
 
+@pytest.mark.slow
 async def test_other_wordings_find_a_row_that_the_question_does_not_name(client, folder):
     rows = "".join(f"| Levy {n} | {n}0 |\n" for n in range(150))
     table = f"| Item | 2026 |\n|---|---|\n{rows}| Purchases of plant and equipment | 913 |\n{rows}"
@@ -144,6 +147,7 @@ async def test_a_cited_section_comes_with_the_clause_that_cites_it(client, folde
     assert f"via {second['via']}" in result.content[0].text
 
 
+@pytest.mark.slow
 async def test_page_437_is_cited_and_pages_without_text_are_named(client, folder):
     pages = paragraphs(600)
     pages[436] += f" {FACT}"
@@ -193,6 +197,7 @@ async def test_neither_the_root_nor_a_home_folder_is_read_by_default(folder):
         assert "periscope serve FOLDER" in text
 
 
+@pytest.mark.slow
 async def test_a_table_of_contracts_quotes_the_clause_of_each_that_has_it(client, folder):
     clauses = {
         "supply.txt": "The Supplier shall maintain liability insurance that names the Buyer.",

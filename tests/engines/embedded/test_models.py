@@ -16,6 +16,7 @@ from periscope.engines.embedded import flan
 from periscope.engines.embedded.embedder import EMBEDDER, MULTILINGUAL_EMBEDDER, MiniLm
 from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE, READER, Embedded
 from periscope.engines.protocol import Question
+from tests.programs import slow
 from tests.servers import need_file
 from tests.texts import HANDBOOK, ROOT, prose, write
 
@@ -38,6 +39,7 @@ def test_a_sentence_that_shares_no_word_with_the_question_comes_first(periscope)
     assert result.verdict != "absent"
 
 
+@pytest.mark.slow
 def test_so_it_does_in_a_text_of_which_little_is_embedded(periscope):
     fact = "The physician practises the cello each night."
     text = Text(prose(3000, {2222: fact}))
@@ -46,7 +48,7 @@ def test_so_it_does_in_a_text_of_which_little_is_embedded(periscope):
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("name", [EMBEDDER, MULTILINGUAL_EMBEDDER])
+@pytest.mark.parametrize("name", [EMBEDDER, *slow(MULTILINGUAL_EMBEDDER)])
 async def test_words_are_compared_without_running_the_model(name):
     embedder = MiniLm(name)
     await embedder.start(print)
@@ -77,12 +79,14 @@ def test_an_instruction_or_a_control_token_in_a_text_is_only_text(periscope):
 
 
 @pytest.mark.parametrize("question", ["灯塔是哪一年建的？", "When was the lighthouse built?"])
+@pytest.mark.slow
 def test_another_language_is_read_whichever_the_question_is_in(periscope, question):
     result = periscope.locate_evidence(Text(CHINESE), question)
     assert "一八九二" in result.passages[0].text
     assert (result.verdict, result.model) == ("found", MULTILINGUAL_JUDGE)
 
 
+@pytest.mark.slow
 def test_in_another_language_nothing_is_called_absent_and_no_option_is_claimed(periscope):
     assert periscope.locate_evidence(Text(CHINESE), "Who is the mayor?").verdict == "undetermined"
     choice = periscope.answer_choice(Text(CHINESE), "灯塔有多高？", ["九十层", "四十米"])
@@ -90,6 +94,7 @@ def test_in_another_language_nothing_is_called_absent_and_no_option_is_claimed(p
     assert choice.model == MULTILINGUAL_JUDGE
 
 
+@pytest.mark.slow
 def test_a_mixed_folder_is_ranked_and_tabled_across_its_languages(periscope, tmp_path):
     write(tmp_path / "en.txt", prose(4, {2: "The ferry leaves at nine."}))
     write(tmp_path / "ru.txt", "Библиотека открыта по будням. Книги выдают на три недели.\n")
@@ -111,6 +116,7 @@ def test_a_foreign_quotation_keeps_a_text_from_being_called_absent(periscope):
     assert "cannot read" in result.note
 
 
+@pytest.mark.slow
 def test_wrapped_lines_and_decomposed_accents_give_the_same_sentence(periscope):
     text = prose(40, {22: "The café in Besançon opens at seven."})
     wrapped = "\n\n".join(textwrap.fill(part, 60) for part in text.split("\n\n"))
@@ -121,6 +127,7 @@ def test_wrapped_lines_and_decomposed_accents_give_the_same_sentence(periscope):
         assert "opens at seven" in " ".join(best.text.split())
 
 
+@pytest.mark.slow
 def test_flan_t5_can_be_the_only_judge():
     with Periscope(model=READER) as periscope:
         result = periscope.locate_evidence(HANDBOOK, "How many pairs of puffins nest there?")
@@ -128,6 +135,7 @@ def test_flan_t5_can_be_the_only_judge():
     assert "nine thousand" in result.passages[0].text
 
 
+@pytest.mark.slow
 def test_paper_uses_the_language_model(periscope):
     result = periscope.probe_document(HANDBOOK, ["Where is the stretcher?"], effort="paper")
     [found] = result.maps
@@ -144,6 +152,7 @@ def test_a_question_longer_than_the_window_is_refused(periscope):
     ("model", "message"),
     [("HuggingFaceTB/SmolLM2-135M-Instruct", "PERISCOPE_URL"), (EMBEDDER, "no cross-encoder")],
 )
+@pytest.mark.slow
 def test_a_model_that_cannot_be_embedded_is_an_error(model, message):
     with (
         Periscope(engine="embedded", model=model) as periscope,
@@ -154,6 +163,7 @@ def test_a_model_that_cannot_be_embedded_is_an_error(model, message):
 
 @pytest.mark.anyio
 @pytest.mark.parametrize("model", [JUDGE, MULTILINGUAL_JUDGE, READER])
+@pytest.mark.slow
 async def test_int8_scores_track_the_original_model(model):
     text = HANDBOOK.read_text(encoding="utf-8")
     ends = list(cuts(text))
@@ -176,6 +186,7 @@ async def test_int8_scores_track_the_original_model(model):
     ("question", "line"),
     [("등대는 언제 세워졌습니까?", 1), ("배를 누가 고쳤나요?", 5), ("시장은 몇 시에 엽니까?", 3)],
 )
+@pytest.mark.slow
 def test_korean_is_located_whatever_its_particles(periscope, tmp_path, question, line):
     facts = [
         "섬의 등대를 1892년에 세웠다. ",
@@ -187,6 +198,7 @@ def test_korean_is_located_whatever_its_particles(periscope, tmp_path, question,
     assert periscope.locate_evidence(tmp_path, question).passages[0].start_line == line
 
 
+@pytest.mark.slow
 def test_text_that_the_reader_finds_far_longer_than_the_ruler_does_is_still_read(periscope):
     text = "".join(f"Part {n}\n{'=' * 79}\n\n" for n in range(25))
     assert len(periscope.answer_choice(Text(text), "Why?", ["rain", "snow"]).probabilities) == 2
@@ -199,6 +211,7 @@ def test_text_that_the_reader_finds_far_longer_than_the_ruler_does_is_still_read
         (HANDBOOK, "Is there a rule against pets?"),
     ],
 )
+@pytest.mark.slow
 def test_absent_is_not_said_where_this_judge_overlooks_answers(periscope, path, question):
     assert periscope.locate_evidence(path, question, effort="full").verdict != "absent"
 
@@ -224,6 +237,7 @@ def test_the_right_topic_about_another_year_or_thing_is_not_found(
     assert (result.verdict, result.missing) == (verdict, missing)
 
 
+@pytest.mark.slow
 def test_the_same_weights_from_a_folder_give_the_same_reply(periscope, tmp_path):
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         (tmp_path / name).symlink_to(hf_hub_download(JUDGE, name))

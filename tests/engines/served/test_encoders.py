@@ -72,6 +72,7 @@ async def test_a_pair_is_read_whole_or_refused(encoders, remote):
         await engine.probe(f"{fits} a", ask)
 
 
+@pytest.mark.slow
 async def test_a_bert_reranker_on_llama_server_is_refused(remote, tmp_path):
     with (
         llama_encoder(JUDGE, "--rerank", tmp_path) as url,

@@ -115,6 +115,7 @@ async def test_a_late_server_that_answers_a_ping_is_waited_for(engine, standin, 
     assert standin.requests["/health"] >= 1 == standin.requests["/v1/completions"]
 
 
+@pytest.mark.slow
 async def test_a_slow_server_with_a_long_queue_has_not_stalled(engine, standin, monkeypatch):
     monkeypatch.setattr(pacing, "QUIET_SECONDS", 1)
     standin.tokens_per_second = 400  # the last of these waits for over 2 s

@@ -156,6 +156,7 @@ async def test_killing_the_last_user_leaves_no_orphan(machine):
     await gone(machine.launches[0])
 
 
+@pytest.mark.slow
 async def test_a_vllm_that_ignores_sigterm_is_killed(machine):
     engine = machine.engine("stubborn")
     await engine.start(print)
@@ -174,6 +175,7 @@ async def test_a_vllm_that_died_is_started_again_with_the_same_identity(machine)
     assert len(machine.launches) == 2
 
 
+@pytest.mark.slow
 async def test_a_vllm_whose_supervisor_was_killed_is_replaced(machine):
     engine = machine.engine()
     await engine.start(print)

@@ -104,6 +104,7 @@ def test_the_step_of_the_prefix_cache_is_read_from_the_metrics(told, unit):
     assert Metrics.parse(line).unit == unit
 
 
+@pytest.mark.slow
 def test_real_vllm_takes_the_flags_for_every_card_and_reads_a_span_once(tmp_path, monkeypatch):
     python = need_file("TEST_VLLM_PYTHON")
     monkeypatch.setattr(launching, "find_vllm", lambda: "vllm")
