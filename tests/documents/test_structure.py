@@ -94,10 +94,10 @@ def test_a_passage_is_not_put_under_a_heading_that_ends_in_its_first_lines(root,
     assert Passage.at(source, title - 90, title + 9).context == "Income"
 
 
-def test_code_is_named_by_the_definitions_around_it():
+def test_code_is_named_by_the_definitions_around_it(read):
     body = "        total += step(total)\n" * 60
     source = f"class Till:\n    def add(self, step):\n{body}        return total\n\n\nLIMIT = 9\n"
-    document = plain("code", source)
+    document = read("till.py", source)
     assert passage_with(document, "return total").context == "class Till:\ndef add(self, step):"
     assert list(document.outline.around(source.index("LIMIT"))) == []
 
