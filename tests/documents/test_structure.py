@@ -14,7 +14,7 @@ from periscope.documents.document import Document
 from periscope.documents.passage import Passage
 from periscope.documents.sources import Source
 from tests.documents import samples
-from tests.texts import paragraphs
+from tests.texts import as_code, paragraphs
 
 ROWS = [[f"Grade {n}. Senior mate", f"{30_000 + n * 17:,}", "Paid monthly. Yes"] for n in range(90)]
 NAMES = ["Grade", "Salary", "Terms"]
@@ -94,10 +94,10 @@ def test_a_passage_is_not_put_under_a_heading_that_ends_in_its_first_lines(root,
     assert Passage.at(source, title - 90, title + 9).context == "Income"
 
 
-def test_code_is_named_by_the_definitions_around_it(read):
+def test_code_is_named_by_the_definitions_around_it():
     body = "        total += step(total)\n" * 60
     source = f"class Till:\n    def add(self, step):\n{body}        return total\n\n\nLIMIT = 9\n"
-    document = read("till.py", source)
+    document = Document("digest", as_code(source))
     assert passage_with(document, "return total").context == "class Till:\ndef add(self, step):"
     assert list(document.outline.around(source.index("LIMIT"))) == []
 
