@@ -140,7 +140,7 @@ def _worth_zooming(state: State, leads: Sequence[Lead]) -> list[int]:
     """Those that may be among the first few, and those whose sentence may decide the verdict."""
     scores = {x.chunk: x.score for x in sorted(leads, key=lambda lead: -lead.score)}
     chunks = [*scores][:FEW]
-    chunks += state.profile.contenders([*scores][FEW - 1 :], scores, "lead", 0)
+    chunks += state.contenders([*scores][FEW - 1 :], scores, "lead", 0)
     chunks += [max(leads, key=lambda lead: lead.cues["judge"]).chunk] if leads else []
     chunks += scores.keys() & nearest(state)
     return [chunk for chunk in dict.fromkeys(chunks) if not state.foreign[chunk]]

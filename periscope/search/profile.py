@@ -4,8 +4,7 @@
 """
 
 import json
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -106,11 +105,6 @@ class Profile:
     def hurried(self) -> bool:
         """Whether it is known which reading changes neither the passages nor the verdict."""
         return bool(self.margins)
-
-    def contenders(self, chunks: Sequence[int], scores: Any, name: str, least: int) -> list[int]:
-        """The first `least` of the chunks, and the others that are within a score's margin."""
-        bar = max((scores[chunk] for chunk in chunks), default=0) - self.margins.get(name, math.inf)
-        return [chunk for n, chunk in enumerate(chunks) if n < least or scores[chunk] >= bar]
 
 
 def weighted_sum(cues: Mapping[str, Any], weights: Weights) -> Any:

@@ -19,6 +19,7 @@ from periscope.search.reach import reaches
 from periscope.search.scouts import Scout
 from periscope.search.scouts.meaning import Meaning
 from periscope.search.scouts.references import References
+from periscope.search.scouts.second_look import SecondLook
 from periscope.search.scouts.words import Words
 from periscope.search.state import State
 from periscope.search.sweeps import Sweep
@@ -62,6 +63,7 @@ def _plan(context: Context, texts: Sequence[str], task: Task) -> Plan:
         scouts.append(Words(task.options if task.readout == "select" else ()))
         sizes = reaches(context, profile)
         scouts += (Meaning(corpus, context.scouting, context.vectors, each) for each in sizes)
+        scouts += [SecondLook()] if profile.hurried else []
     if context.effort == "paper" or task.readout == "map":
         grid = sweep.grid()
         for state in states:

@@ -1,9 +1,10 @@
 """One question's scores. Scouts and probes add to them here, and all else only reads them."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +58,8 @@ class State:
         self.mentions = mentions
         self.question = question
         self.profile = profile
+        self.margins = profile.margins
+        """The profile's, for as long as the search is hurried."""
         self.also = also
         self.words_only = profile.english_only and not _has_english(mentions)
         """The judge cannot read the question or the text, so word matching ranks alone."""
@@ -137,6 +140,11 @@ class State:
     def first_look(self) -> Scores:
         """A score from those cues for each chunk read alone. NaN for the rest."""
         return np.asarray(weighted_sum(self.cues(), self.profile.first_look))
+
+    def contenders(self, chunks: Sequence[int], scores: Any, name: str, least: int) -> list[int]:
+        """The first `least` of the chunks, and the others that are within a score's margin."""
+        bar = max((scores[chunk] for chunk in chunks), default=0) - self.margins.get(name, math.inf)
+        return [chunk for n, chunk in enumerate(chunks) if n < least or scores[chunk] >= bar]
 
     def _unprobed(self, count: int) -> Scores:
         return np.full((count, len(self.question.options) or 1), np.nan)

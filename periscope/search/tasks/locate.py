@@ -29,23 +29,23 @@ class Locate:
 
     def candidates(self, state: State) -> list[int]:
         """The chunks that are worth a probe of their own."""
-        if state.profile.hurried:
+        if state.margins:
             return [*self._promising(state), *_put_forward(state)]
         count = max(state.profile.candidates, self.count + SHORTLIST)
         return [*_spread(state, state.prior, count), *_put_forward(state)]
 
     def has_more_to_verify(self, state: State) -> bool:
         """Whether its leads call for candidates that a hurried search has not read yet."""
-        chunks = self.candidates(state) if state.profile.hurried else ()
+        chunks = self.candidates(state) if state.margins else ()
         return any(state.needs(Span.alone(chunk)) for chunk in chunks)
 
     def shortlist(self, state: State) -> list[int]:
         """Those that are worth a close look, of the chunks read alone."""
-        profile, scores, judged = state.profile, state.first_look(), state.judged()
+        scores, judged = state.first_look(), state.judged()
         best = _spread(state, scores, max(SHORTLIST, self.count + FEW))
         return [
-            *profile.contenders(best, scores, "first_look", self.count),
-            *profile.contenders(locate(judged, FEW).tolist(), judged, "first_look", 1),
+            *state.contenders(best, scores, "first_look", self.count),
+            *state.contenders(locate(judged, FEW).tolist(), judged, "first_look", 1),
             *_put_forward(state),
         ]
 
@@ -90,11 +90,11 @@ class Locate:
         best = _spread(state, state.prior, self.count + SHORTLIST)
         if not state.leads:
             return best[:least]
-        best = profile.contenders(best, state.prior, "prior", least)
+        best = state.contenders(best, state.prior, "prior", least)
         if not self.is_done(state, profile.found):
             return best
         last_hit = state.leads[:least][-1]
-        is_rival = expected(state, best) > last_hit.score - profile.margins["rival"]
+        is_rival = expected(state, best) > last_hit.score - state.margins["rival"]
         return [chunk for n, chunk in enumerate(best) if n < least or is_rival[n]]
 
 
@@ -111,7 +111,7 @@ def _spread(state: State, scores: Scores, count: int) -> list[int]:
 def _put_forward(state: State) -> list[int]:
     """Where the likeliest links lead, each part's best chunk, and the nearest sentences."""
     links = sorted(state.links, key=lambda link: -promise(state, link))
-    margin = state.profile.margins.get("link", math.inf)
+    margin = state.margins.get("link", math.inf)
     likely = (x for x in links if promise(state, x) >= state.leads[0].score - margin)
     chunks = [*dict.fromkeys(link.target for link in likely)][: 2 * FEW]
     chunks += [int((part + state.prior / 2).argmax()) for part in state.parts()]
