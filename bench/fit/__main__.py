@@ -38,7 +38,7 @@ class Judge:
     margins: Weights = field(default_factory=dict)
 
 
-_MARGINS = {"prior": 7, "rival": 1.5, "first_look": 3, "lead": 1, "link": 3}
+_MARGINS = {"prior": 7, "rival": 2, "first_look": 5, "lead": 1, "link": 3}
 # The first is the default. What holds for any judge is fitted on its searches.
 _JUDGES = (
     Judge(JUDGE, candidates=48, margins=_MARGINS),

@@ -21,11 +21,12 @@ async def search(plan: Plan) -> None:
         wave = await plan.take_wave(states, scouted=scout is not None)
         await _probe(judge, ((span, states) for span in wave))
         await _verify(judge, states, lambda state: plan.sweep.peaks(state, task.count))
-        while states:  # the map, and then the leads, may have changed the candidates
-            await _verify(judge, states, task.candidates)
+        await _verify(judge, states, task.candidates)  # the map may have changed them
+        while states:
             for state in states:
                 state.leads = await weighed(state, task.shortlist(state), judge, context.vectors)
-            states = [state for state in states if task.has_more_to_verify(state)]
+            # In a hurry, the leads decide which other candidates are worth a probe.
+            states = await _verify(judge, [x for x in states if x.margins], task.candidates)
 
 
 async def sweep(plan: Plan) -> None:
@@ -38,13 +39,15 @@ async def sweep(plan: Plan) -> None:
 
 async def _verify(
     judge: Prober, states: Sequence[State], chunks: Callable[[State], Iterable[int]]
-) -> None:
-    """Probe each question's chunks alone."""
+) -> list[State]:
+    """Probe each question's chunks alone. Returns the questions for which any was new."""
     asking: dict[int, list[State]] = defaultdict(list)
     for state in states:
         for chunk in dict.fromkeys(chunks(state)):
             asking[chunk].append(state)
+    new = {x for chunk, those in asking.items() for x in those if x.needs(Span.alone(chunk))}
     await _probe(judge, ((Span.alone(chunk), those) for chunk, those in asking.items()))
+    return [state for state in states if state in new]
 
 
 async def _probe(judge: Prober, work: Iterable[tuple[Span, Sequence[State]]]) -> None:

@@ -25,18 +25,18 @@ def reaches(context: Context, profile: Profile) -> list[float]:
     is_patient = not profile.hurried or profile.multilingual or context.scouts_on_server
     if whole <= (PATIENT_SECONDS if is_patient else QUICK_SECONDS) * speed:
         return [whole]
-    near, far = BLINK_SECONDS * speed, min(_prose(context.corpus) / ONE_IN, QUICK_SECONDS * speed)
+    near, far = BLINK_SECONDS * speed, min(_worded(context.corpus) / ONE_IN, QUICK_SECONDS * speed)
     return [near, far] if far > 2 * near else [max(near, far)]
 
 
 @per_corpus
-def _prose(corpus: Corpus) -> float:
-    """The characters of its running prose, where a thing is likeliest to be said in other words."""
-    return float(corpus.lengths @ np.array([*map(_is_prose, corpus.documents)])[corpus.owner])
+def _worded(corpus: Corpus) -> float:
+    """The characters of its running prose and code, where a thing may be said in other words."""
+    return float(corpus.lengths @ np.array([*map(_is_worded, corpus.documents)])[corpus.owner])
 
 
-def _is_prose(document: Document) -> bool:
+def _is_worded(document: Document) -> bool:
     if document.form != "prose":
-        return False
+        return document.form == "code"
     tables = (part.end - part.start for part in document.outline.parts if part.kind == "table")
     return sum(tables) < _TABLED * len(document.text)

@@ -12,7 +12,7 @@ from periscope.search import shown, verdict
 from periscope.search.findings import Findings, Hit
 from periscope.search.leads import FEW, SHORTLIST, Lead, expected, nearest
 from periscope.search.order import ordered, promise
-from periscope.search.state import Mask, Span, State
+from periscope.search.state import Mask, State
 
 Readout = Literal["locate", "rank", "select", "map"]
 
@@ -33,11 +33,6 @@ class Locate:
             return [*self._promising(state), *_put_forward(state)]
         count = max(state.profile.candidates, self.count + SHORTLIST)
         return [*_spread(state, state.prior, count), *_put_forward(state)]
-
-    def has_more_to_verify(self, state: State) -> bool:
-        """Whether its leads call for candidates that a hurried search has not read yet."""
-        chunks = self.candidates(state) if state.margins else ()
-        return any(state.needs(Span.alone(chunk)) for chunk in chunks)
 
     def shortlist(self, state: State) -> list[int]:
         """Those that are worth a close look, of the chunks read alone."""
