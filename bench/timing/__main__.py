@@ -6,7 +6,18 @@ from pathlib import Path
 
 import anyio
 
-from bench.timing import books, files, interfaces, logs, matches, repositories, scale, servers, sets
+from bench.timing import (
+    books,
+    files,
+    interfaces,
+    logs,
+    matches,
+    repositories,
+    scale,
+    servers,
+    sets,
+    share,
+)
 
 _RUNS = (
     books.first,
@@ -15,7 +26,7 @@ _RUNS = (
     books.polls,
     books.edits,
     books.fidelity,
-    books.share,
+    share.share,
     files.report,
     files.scan,
     files.growth,

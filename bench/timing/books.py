@@ -1,4 +1,4 @@
-"""On one novel: the first answer beside a peer's, polls, edits, and the share of the model."""
+"""On one novel: the first answer beside a peer's, polls, edits, and int8 beside fp32."""
 
 import json
 import os
@@ -21,7 +21,6 @@ from periscope import AsyncPeriscope, Text
 from periscope.documents.chunking import cuts
 from periscope.engines.embedded.engine import JUDGE, READER, Embedded
 from periscope.engines.embedded.flan import prompt
-from periscope.engines.embedded.runtime import Runtime
 from periscope.engines.protocol import Question
 from periscope.search.prober import each
 
@@ -189,32 +188,3 @@ async def _scored(model: str, pairs: list[tuple[str, str]]) -> tuple[list[float]
     seconds = time.perf_counter() - started
     await engine.aclose()
     return scores, sum(tokens) / seconds
-
-
-async def share(novel: Path, work: Path) -> None:
-    """A full read's time, and how much of it is spent inside the models."""
-    moments: list[tuple[float, int]] = []
-    load = Runtime._load
-
-    class Clocked:
-        def __init__(self, model: object) -> None:
-            self._model = model
-
-        def __getattr__(self, name: str) -> object:
-            def run(*args: object, **options: object) -> object:
-                moments.append((time.perf_counter(), 1))
-                result = getattr(self._model, name)(*args, **options)
-                moments.append((time.perf_counter(), -1))
-                return result
-
-            return run
-
-    Runtime._load = lambda self: (load(self)[0], Clocked(load(self)[1]))  # type: ignore[method-assign]
-    async with AsyncPeriscope(cache_dir=work / "cache") as periscope:
-        started = time.perf_counter()
-        await periscope.locate_evidence(novel, QUESTIONS[0], effort="full")
-        seconds = time.perf_counter() - started
-    times, changes = np.array(sorted(moments)).T
-    cores = os.cpu_count() or 1
-    busy = np.diff(times) @ np.minimum(changes.cumsum()[:-1], cores) / cores
-    say("full read", seconds=seconds, share_inside_the_models=busy / seconds)

@@ -106,12 +106,14 @@ async def _command_line(_: Path, cache: str) -> AsyncIterator[Ask]:
 
 
 @asynccontextmanager
-async def _python(_: Path, cache: str) -> AsyncIterator[Ask]:
+async def python(_: Path, cache: str) -> AsyncIterator[Ask]:
+    """The library, in this process."""
     async with AsyncPeriscope(cache_dir=cache) as periscope:
         yield lambda tool, *asked: getattr(periscope, _name(tool))(**_arguments(tool, *asked))
 
 
-def _inputs(novel: Path, work: Path) -> dict[str, Path]:
+def written(novel: Path, work: Path) -> dict[str, Path]:
+    """The inputs, by name. Each has the planted facts."""
     text = novel.read_text(encoding="utf-8")[50_000:]
     paths = {"2 KB note": work / "note.txt"}
     paths["2 KB note"].write_text(inputs.with_facts(text[:2000]), encoding="utf-8")
@@ -131,6 +133,7 @@ def _inputs(novel: Path, work: Path) -> dict[str, Path]:
     (work / "repository" / "notes.py").write_text(notes, encoding="utf-8")
     return paths | {
         "repository": work / "repository",
+        "20 files": inputs.many_files(novel, work / "20", 20, 30_000),
         "200 MB log": inputs.log(work / "service.log", 200),
     }
 
@@ -138,23 +141,22 @@ def _inputs(novel: Path, work: Path) -> dict[str, Path]:
 async def table(novel: Path, work: Path) -> None:
     """Print a Markdown table of seconds, cold / warm / cached."""
     rows = [(name, tool) for name in ("2 KB note", "600-page PDF") for tool in _COMMANDS]
-    await _print([*rows, ("repository", "locate_evidence")], _inputs(novel, work), work)
+    await _print([*rows, ("repository", "locate_evidence")], written(novel, work), work)
 
 
 async def counting(novel: Path, work: Path) -> None:
     """The same for `find_text`, a table of files, and a long log."""
-    paths = _inputs(novel, work) | {"20 files": inputs.many_files(novel, work / "20", 20, 30_000)}
     rows = [(name, "find_text") for name in ("2 KB note", "600-page PDF", "repository")]
     rows += [
         ("200 MB log", "find_text"),
         ("200 MB log", "locate_evidence"),
         ("20 files", "by_file"),
     ]
-    await _print(rows, paths, work)
+    await _print(rows, written(novel, work), work)
 
 
 async def _print(rows: list[tuple[str, str]], paths: dict[str, Path], work: Path) -> None:
-    doors = {"stdio": _stdio, "HTTP": _http, "command line": _command_line, "Python": _python}
+    doors = {"stdio": _stdio, "HTTP": _http, "command line": _command_line, "Python": python}
     print(f"| Input | Tool | {' | '.join(doors)} |\n{'|---' * (2 + len(doors))}|")
     for name, tool in rows:
         path, cells = paths[name], []
