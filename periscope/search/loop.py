@@ -29,8 +29,8 @@ async def search(plan: Plan) -> None:
             states = await _verify(judge, [x for x in states if x.margins], task.candidates)
 
 
-async def sweep(plan: Plan) -> None:
-    """Only send each scout, and read what the task wants swept."""
+async def scout_and_sweep(plan: Plan) -> None:
+    """Send each scout, and read what the task wants swept. Nothing is verified or weighed."""
     for scout in [*plan.scouts]:
         await plan.send(scout, plan.states)
     wave = await plan.take_wave(plan.states, scouted=False)

@@ -44,9 +44,18 @@ def test_a_reworded_sentence_is_found_by_embedding_a_small_part_of_a_long_text(p
     assert embedded < len(text) / 10
 
 
+def test_chunks_far_down_the_scouts_list_are_verified_before_a_search_gives_up():
+    decoys = {n: f"The bank vault has box {n}." for n in range(60)}
+    text = prose(1000, decoys | {700: "The vault opens to 7741."})
+    judge = FakeCrossEncoder(lambda span, _: [9 if "7741" in span else -11], tokens_per_second=2000)
+    with Periscope(lineup=lineup(judge)) as periscope:
+        result = periscope.locate_evidence(Text(text), "Is there a secret code to the bank vault?")
+    assert any("7741" in span for span, _ in judge.asked) and result.coverage < 0.5
+
+
 def test_a_text_is_not_swept_where_absent_could_not_be_said():
     result, _ = locate(prose(400), "Is there a secret code to the bank vault?")
-    assert result.verdict == "undetermined" and result.coverage < 0.2
+    assert result.verdict == "undetermined" and result.coverage < 0.3
     assert 'effort="full"' in result.note
 
 

@@ -49,7 +49,7 @@ class ByFile(Locate):
         readable = [state for state in plan.states if not state.words_only]
         if (reader := self.reader) and readable:
             profile, vectors = profile_of(reader.card), plan.context.vectors
-            await loop.sweep(replace(plan, states=readable, scouts=[*plan.scouts]))
+            await loop.scout_and_sweep(replace(plan, states=readable, scouts=[*plan.scouts]))
             await each(readable, lambda x: confirm(x, vectors, reader, profile), len(readable))
             for state in filter(_may_be_absent, readable):
                 state.leads = ()
