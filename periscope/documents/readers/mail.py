@@ -70,6 +70,8 @@ def _content(part: MIMEPart, number: int) -> Iterator[Block]:
 
 
 def _says(block: Block) -> bool:
+    if block == html.HIDDEN_TEXT:
+        return False
     return not isinstance(block, Paragraph) or bool(block.text.strip())
 
 

@@ -12,12 +12,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from periscope.documents.blocks import Block, Gap, Heading, Paragraph
 from periscope.documents.readers import image, text
+from periscope.documents.readers.html.hidden import hides_text, open_panels
 from periscope.documents.readers.html.styles import Styles, is_visible
 from periscope.documents.readers.lists import marker
 from periscope.documents.readers.marks import Style, joined, marked
 from periscope.documents.readers.tables import repeated, table
 from periscope.errors import UnreadableError
 
+HIDDEN_TEXT = Gap("it has hidden text, which a browser does not show")
 _HEADINGS = frozenset("h1 h2 h3 h4 h5 h6".split())
 _BLOCKS = _HEADINGS | frozenset(
     "address article aside blockquote body caption dd details div dl dt fieldset figcaption figure "
@@ -44,7 +46,11 @@ def blocks(markup: str, sheets: str = "") -> Iterator[Block]:
     """Of a page that is already text, under any style sheets besides its own."""
     _check_depth(markup)
     tree = LexborHTMLParser(markup)
-    return _Page(Styles(tree, sheets)).blocks(tree.root) if tree.root else iter(())
+    open_panels(tree)
+    if tree.root:
+        yield from _Page(Styles(tree, sheets)).blocks(tree.root)
+    if hides_text(tree):
+        yield HIDDEN_TEXT
 
 
 @dataclass

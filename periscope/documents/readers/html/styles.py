@@ -8,11 +8,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from periscope.documents.readers.marks import Style
 
-_UNSEEN = frozenset("script style template noscript datalist rp annotation".split())
+UNSEEN = frozenset("script style template noscript datalist rp annotation".split())
 _INLINE = ("span", "font", "small", "a", "b", "i")  # a table's cells are often small and at the top
 _BY_TAG = {"sup": "super", "sub": "sub", "s": "through", "del": "through", "strike": "through"}
 _BY_TYPE = {"a": "lower-alpha", "A": "upper-alpha", "i": "lower-roman", "I": "upper-roman"}
-_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _STYLED = re.compile(
     r"vertical-align\s*:\s*(?:super|sub)|line-through|decoration[\w-]*\s*:\s*none"
     r"|display\s*:\s*(?:inline-)?(?:flex|grid)"
@@ -68,7 +68,7 @@ def is_visible(node: LexborNode) -> bool:
     """What a style sheet hides is read, since that is often a tab or a fold that a click opens."""
     attributes = node.attributes
     is_hidden = attributes.get("hidden", "until-found") != "until-found"
-    return not (is_hidden or _HIDDEN.search(attributes.get("style") or "") or node.tag in _UNSEEN)
+    return not (is_hidden or HIDDEN.search(attributes.get("style") or "") or node.tag in UNSEEN)
 
 
 def _said(declarations: str) -> str:
