@@ -58,6 +58,8 @@ class Picture(NamedTuple):
     page: int = 1
     figure: bool = False
     """It stands beside text that was read, and so is not worth a long document's wait."""
+    small: frozenset[int] = frozenset()
+    """If it is only images as small as a letterhead's logo, a checksum of each."""
 
 
 Block = Place | Heading | Paragraph | Table | Gap | Attachment | Picture

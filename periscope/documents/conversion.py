@@ -17,7 +17,7 @@ from periscope.documents.document import Document
 from periscope.documents.exclusions import LeftOutError
 from periscope.documents.extracted import Extracted, pack, unpack
 from periscope.documents.limits import MB, check_expanded, check_nesting
-from periscope.documents.readers import code, compressed, drafts, text
+from periscope.documents.readers import code, compressed, drafts, image, text
 from periscope.documents.readers.code.definitions import Definition
 from periscope.documents.readers.text import NotTextError
 from periscope.documents.recognition import Recognition
@@ -146,7 +146,9 @@ class Conversion:
         if reader in readers.ZIPPED:
             compressed.check_zip(data, self._settings)
         blocks = self._in_worker(reader, data)
-        return [*drafts.mended([*drafts.settled(blocks)])] if reader == "pdf" else blocks
+        if reader == "pdf":
+            blocks = [*drafts.mended([*drafts.settled(blocks)])]
+        return [*image.without_letterhead(blocks)]
 
     def _parse(self, source: bytes, language: int) -> list[Definition]:
         """Cached apart from `_plain`, which keeps nothing of attachments or other encodings."""

@@ -1,15 +1,19 @@
 """Images, as files and inside other files."""
 
 import io
-from collections.abc import Iterator
-
-import imagesize
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from zlib import crc32
 
 from periscope.documents import exclusions
 from periscope.documents.blocks import Block, Gap, Picture, Place
 
-_ICON_SIDE = 300  # pixels; an image no longer than this holds a word or two at most
-_LARGE_ICON = 1024  # and one that is square is an app's icon up to this
+_LEGIBLE = 8  # pixels; a thinner image is a rule or a spacer
+_ICON_SIDE = 128  # an image no longer than this is a bullet or an icon,
+_LINE = 4  # unless it is so many times as long as high, as a few words are
+_SQUARE_ICON = 256  # a square file is an icon up to this, the largest that Windows uses
+_PAGE_SIDE = 1024  # a file that is called a logo is one, unless it is as large as a page
+_LOGO_SIDE = 300  # a letterhead's logo: two inches at 150 dpi
 _DRAWING_BYTES = 10_000  # a smaller EMF or WMF is a bullet, or an embedded file's icon
 _TIFF = (b"II*\0", b"MM\0*")
 _METAFILE = (b"\1\0\0\0", b"\xd7\xcd\xc6\x9a")
@@ -33,15 +37,53 @@ def figure(data: bytes, noun: str = "", number: int = 0) -> Iterator[Block]:
         if len(data) > _DRAWING_BYTES:
             yield gap._replace(fault=f"{gap.fault} in EMF or WMF, which OCR does not take")
     elif not is_icon(data) and not data.lstrip().startswith(b"<"):  # an SVG comes with a PNG
-        yield Picture(gap, data, figure=True)
+        is_small = 0 < max(_size(data)) <= _LOGO_SIDE
+        yield Picture(gap, data, figure=True, small=frozenset([crc32(data)] if is_small else []))
+
+
+def without_letterhead(blocks: Sequence[Block]) -> Iterator[Block]:
+    """A small picture counts once, and not at all if most pages, slides or messages have it."""
+    pictures = [block for block in blocks if isinstance(block, Picture)]
+    if not any(picture.small for picture in pictures):
+        yield from blocks
+        return
+    places = [set[int]()]
+    for block in blocks:
+        if isinstance(block, Place) and block != Place():
+            places.append(set())
+        elif isinstance(block, Picture):
+            places[-1] |= block.small
+    counts = Counter(checksum for place in places for checksum in place)
+    seen = {checksum for checksum, n in counts.items() if n > max(1, (len(places) - 1) / 2)}
+    whole_pages = {picture.page for picture in pictures if not (picture.small or picture.data)}
+    for block in blocks:
+        if not (isinstance(block, Picture) and block.small):
+            yield block
+        elif block.small - seen:
+            seen |= block.small
+            if block.data or block.page not in whole_pages:
+                yield block
+
+
+def is_tiny(width: float, height: float) -> bool:
+    """Whether so many pixels are a rule, a bullet or an icon."""
+    short, long = sorted((width, height))
+    return short < _LEGIBLE or (long <= _ICON_SIDE and long < _LINE * short)
 
 
 def is_icon(data: bytes, name: str = "") -> bool:
     """Whether it is tiny; or, of a file, a small square, or called a logo and no page."""
-    short, long = sorted(imagesize.get(io.BytesIO(data)))
-    is_square = name and short == long <= _LARGE_ICON
-    is_called_so = exclusions.is_icon(name) and (short < _LARGE_ICON or short == long)
-    return bool(short > 0 and (long <= _ICON_SIDE or is_square or is_called_so))
+    short, long = sorted(_size(data))
+    is_square = name and short == long <= _SQUARE_ICON
+    is_called_so = exclusions.is_icon(name) and (short < _PAGE_SIDE or short == long)
+    return bool(short > 0 and (is_tiny(short, long) or is_square or is_called_so))
+
+
+def _size(data: bytes) -> tuple[int, int]:
+    import imagesize  # 30 ms, which a call without images need not pay
+
+    width, height = imagesize.get(io.BytesIO(data))
+    return width, height
 
 
 def _pages(tiff: bytes) -> int:

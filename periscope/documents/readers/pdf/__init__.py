@@ -78,4 +78,6 @@ def _page(page: pdfium.PdfPage, number: int, layout: Layout) -> Iterator[Draft]:
             yield picture._replace(again=picture.again or flaws)
         elif flaws:
             yield flaws
+        if small := artwork.small_pictures(number):
+            yield small
     yield from notes.blocks

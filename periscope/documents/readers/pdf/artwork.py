@@ -10,11 +10,14 @@ import pypdfium2.raw as raw
 
 from periscope.documents.blocks import Gap, Picture
 from periscope.documents.readers.drafts import IfNew
+from periscope.documents.readers.image import is_tiny
 from periscope.documents.readers.pdf import calls
 
 THIN = 2.5  # points
 _SCAN = 0.4  # of the page's area, covered by images
 _FIGURE = 0.04
+_BULLET = 36  # points; an image no longer than this is a bullet or an icon, however fine
+_LEGIBLE = 5  # points; a thinner one is a rule
 _STAMP = 500  # characters; a scan often carries a header or an exhibit's stamp as real text
 _LETTER = 8  # segments; a rule or a box has fewer
 _SENTENCE = 600  # segments, about 30 letters drawn as shapes
@@ -28,6 +31,7 @@ class Artwork:
         self.thin: list[tuple[float, ...]] = []
         self._page = page
         self._images: list[tuple[float, int]] = []
+        self._legible: list[tuple[float, int]] = []
         self._segments = 0
         self._texts: list[int] = []
         count = raw.FPDFPage_CountObjects(page)
@@ -54,6 +58,16 @@ class Artwork:
         figure = Picture(Gap("pictures", "page", number), page=number, figure=True)
         return IfNew(content, figure, None)
 
+    def small_pictures(self, number: int) -> Picture | None:
+        """The images that are too small for `picture`, but have room for words."""
+        width, height = self._page.get_size()
+        least = _FIGURE * width * height
+        small = [each for area, each in self._legible if area < least and not _is_tiny(each)]
+        if not small or self._has_unseen_text():
+            return None
+        gap = Gap("pictures", "page", number)
+        return Picture(gap, page=number, figure=True, small=frozenset(map(_checksum, small)))
+
     def _has_unseen_text(self) -> bool:
         return raw.FPDF_TEXTRENDERMODE_INVISIBLE in map(calls.render_mode, self._texts)
 
@@ -72,11 +86,20 @@ class Artwork:
             elif calls.object_bounds(each, *sides):
                 left, bottom, right, top = matrix.on_rect(*box) if matrix else box[:]
                 if kind == raw.FPDF_PAGEOBJ_IMAGE:
-                    self._images.append(((right - left) * (top - bottom), each))
+                    short, long = sorted((right - left, top - bottom))
+                    self._images.append((short * long, each))
+                    if short >= _LEGIBLE and long > _BULLET:
+                        self._legible.append((short * long, each))
                 elif top - bottom <= THIN or right - left <= THIN:
                     self.thin.append((left, bottom, right, top))
                 elif (segments := calls.segments(each)) > _LETTER:
                     self._segments += segments
+
+
+def _is_tiny(address: int) -> bool:
+    width, height = ctypes.c_uint(), ctypes.c_uint()
+    is_known = raw.FPDFImageObj_GetImagePixelSize(calls.as_object(address), width, height)
+    return bool(is_known) and is_tiny(width.value, height.value)
 
 
 def _checksum(address: int) -> int:
