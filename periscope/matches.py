@@ -11,7 +11,7 @@ from typing import NamedTuple, overload
 import numpy as np
 
 from periscope.cancelling import cancellable
-from periscope.documents import logs, readers
+from periscope.documents import exclusions, logs, readers
 from periscope.documents.document import Document
 from periscope.documents.lines import Numbers, blocks_of, is_short, joined
 from periscope.documents.matching import Pattern
@@ -187,4 +187,6 @@ def _note(nearly: Sequence[str], sources: Sequence[Source], skipped: Sequence[Sk
         return "Nothing in what was read, but see what was skipped."
     if any(section.ocr for source in sources for section in source.document.sections):
         return "No line matches, but some text was recognised in pictures, and may be misspelt."
+    if any(item.reason not in exclusions.NO_WORDS for item in skipped):
+        return "These words are absent from all but what was skipped; it may be said in others."
     return "All the text was searched: these words are absent, though it may be said in others."

@@ -7,13 +7,14 @@ from periscope.errors import UnreadableError
 
 BINARY = "a binary file"
 EMPTY = "empty"
-MINIFIED = "a minified bundle"
+MINIFIED = "a minified bundle; name it to read it"
 ICON = "a logo or icon"
 NO_TEXT = "an image with no text"
 IMAGE = "an image in a format that OCR does not take; save it as PNG"
 ARCHIVE = "an archive; unpack it first"
 UNSUPPORTED = "an unsupported format; export it as PDF or text"
-MAY_HOLD_TEXT = frozenset({IMAGE, ARCHIVE, UNSUPPORTED})
+MAY_HOLD_TEXT = frozenset({IMAGE, ARCHIVE, UNSUPPORTED, MINIFIED})
+NO_WORDS = frozenset({BINARY, EMPTY, NO_TEXT})
 
 _SUFFIXES = {
     BINARY: "pyc pyo pyd so dylib dll exe o a lib rlib class jar war whl egg wasm node pdb bin "
@@ -31,7 +32,8 @@ _MINIFIED_LINE = 500  # mean characters a line; written code stays under 100, bu
 _MINIFIED_SAMPLE = 50_000
 _ICON = re.compile(
     r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))"
-    r"(?i:logo|(?:fav|app)?icon|badge|banner|avatar|sprite|emoji|splash|mipmap|mstile)s?(?![a-z])"
+    r"(?i:logo|(?:fav|app)?icon(?:set)?|badge|avatar|sprite|emoji|splash|mipmap|mstile"
+    r"|android-chrome|ic_launcher)s?(?![a-z])"
 )
 
 _DEPENDENCIES = "a dependency folder"

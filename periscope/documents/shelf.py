@@ -106,7 +106,7 @@ class Shelf:
             if file.named and outcome.reason == credentials.REASON:
                 raise refusal(file.path)
         elif not file.named and exclusions.is_minified(file.path, outcome.text):
-            return _Unread(exclusions.MINIFIED, unreadable=False)
+            return _Unread(exclusions.MINIFIED)
         return outcome
 
     def _read(self, file: File, used: set[_Key], conversion: Conversion) -> Document | _Unread:

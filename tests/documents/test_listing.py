@@ -48,12 +48,12 @@ def test_a_folder_gives_its_content_and_names_all_that_is_left_out(root, load):
     )
     sources, skipped = load(".")
     assert sorted(source.name for source in sources) == sorted(kept)
-    by_design = ".git node_modules __pycache__ py311 vendor lib.so program app.min.js bundle.js"
+    by_design = ".git node_modules __pycache__ py311 vendor lib.so program"
     assert left_out(skipped) == {
         **dict.fromkeys([*by_design.split(), "empty.txt", "blank.txt", ".env"], False),
         **dict.fromkeys(["small.png", "vector.png", "logo-wide.png"], False),
         **dict.fromkeys("photo.png photo old.zip old.tar.gz talk.pages".split(), True),
-        **dict.fromkeys(["broken.docx", "noise.txt"], True),
+        **dict.fromkeys(["broken.docx", "noise.txt", "app.min.js", "bundle.js"], True),
     }
 
 
