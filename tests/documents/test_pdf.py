@@ -282,3 +282,26 @@ def test_a_paragraph_that_opens_in_larger_type_is_no_heading(root, read):
 
     drawn(root / "a.pdf", draw)
     assert f"{opening}\n2023." in read(root / "a.pdf").text
+
+
+@pytest.mark.parametrize(
+    ("years", "quarters", "names"),
+    [
+        ((285, 495), "123412", "2024 Q1|2024 Q2|2024 Q3|2024 Q4|2025 Q1|2025 Q2"),
+        ((215, 425), "341234", "2024 Q3|2024 Q4|2025 Q1|2025 Q2|2025 Q3|2025 Q4"),
+        ((250, 460), "123123", "2024 Q1|2024 Q2|2024 Q3|2025 Q1|2025 Q2|2025 Q3"),
+        ((180, 460), "123412", "2024 Q1|Q2|Q3|Q4|2025 Q1|Q2"),
+    ],
+)
+def test_a_year_names_only_its_own_quarters(root, read, years, quarters, names):
+    def draw(canvas):
+        for left, year in zip(years, ("2024", "2025"), strict=True):
+            canvas.drawCentredString(left, 740, year)
+        rows = [["Item", *(f"Q{n}" for n in quarters)]]
+        rows += [[item, *map(str, range(10, 70, 10))] for item in ("Hall", "Kiln", "Yard")]
+        for number, row in enumerate(rows):
+            for left, cell in zip((72, *range(180, 531, 70)), row, strict=True):
+                canvas.drawCentredString(left, 722 - 18 * number, cell)
+
+    head = read(drawn(root / "a.pdf", draw)).text.split("\n")[0]
+    assert head.split(" | ") == ["Item", *names.split("|")]

@@ -131,24 +131,24 @@ class Grid:
     def _spans(
         self, line: Line, lower: Line, below: Sequence[str], rules: Rules
     ) -> list[list[int]]:
-        """The columns under each name: by drawn lines, by equal shares, or by where it stands."""
+        """The columns under each name: by drawn lines, by shares, or by where it stands."""
         if line[1:] and not any(below[1:]):
             return [[self._nearest(phrase)] for phrase in line]
         spans = [self._places(phrase) for phrase in line]
         if spans[0][0] == 0 and line[0].left < (self.columns[0].left + self.columns[0].right) / 2:
             spans[0] = [0]
         names = [n for n, span in enumerate(spans) if span != [0]] if any(below[1:]) else []
-        found = {n: share for n in names if (share := self._by_lines(line[n], line, rules))}
+        found = {n: share for n in names if (share := self._by_lines(line[n], line, below, rules))}
         repeat = names[1:] and all(below[1:]) and len(set(below[1:])) < len(below) - 1
         if repeat and not any(share[1:] for share in found.values()):
-            shares = self._shares([line[n] for n in names], 1, len(below))
+            shares = self._shares([line[n] for n in names], range(1, len(below)), below)
             # The middle of an even share is between columns. A name right over one only wraps.
             wraps = any(abs(line[names[0]].middle - p.middle) < p.size / 2 for p in lower)
             if shares and (len(shares[0]) % 2 or not wraps):
                 found = dict(zip(names, shares, strict=True))
         return [found.get(n, span) for n, span in enumerate(spans)]
 
-    def _by_lines(self, phrase: Span, line: Line, rules: Rules) -> list[int]:
+    def _by_lines(self, phrase: Span, line: Line, below: Sequence[str], rules: Rules) -> list[int]:
         """The columns between a name's walls, or over its rule. Neighbours may share a rule."""
         for stretch in filter(None, (_walled(phrase, rules), _underline(phrase, rules))):
             names = [other for other in line if stretch.left < other.middle < stretch.right]
@@ -156,19 +156,41 @@ class Grid:
             inside = [at for at, x in enumerate(middles) if at and stretch.left < x < stretch.right]
             if not inside:
                 continue
-            if names[1:] and (shares := self._shares(names, inside[0], inside[-1] + 1)):
+            if names[1:] and (shares := self._shares(names, inside, below)):
                 return shares[names.index(phrase)]
             if not names[1:] and _is_over(phrase, stretch):
                 return inside
         return []
 
-    def _shares(self, names: Line, start: int, end: int) -> list[list[int]]:
-        """As many of these columns for each name, if each then stands over its own; or nothing."""
-        size, odd = divmod(end - start, len(names))
-        shares = [list(range(start + size * n, start + size * (n + 1))) for n in range(len(names))]
+    def _shares(self, names: Line, columns: Sequence[int], below: Sequence[str]) -> list[list[int]]:
+        """These columns divided among the names; or nothing, if the page does not show how."""
+        even = self._even_shares(names, columns)
+        is_regular = len({tuple(below[at] for at in share) for share in even}) == 1
+        if even and (is_regular or len(names) == len(columns)):
+            return even
+        are_alike = len({name.text for name in names}) == 1  # then they tell no columns apart
+        return [] if are_alike else self._centred_shares(names, columns)
+
+    def _even_shares(self, names: Line, columns: Sequence[int]) -> list[list[int]]:
+        """As many for each name, if each then stands over its own."""
+        size, odd = divmod(len(columns), len(names))
+        shares = [[*columns[size * n : size * (n + 1)]] for n in range(len(names))]
         places = (self._places(name) for name in names)
         fit = all(set(place) <= set(share) for place, share in zip(places, shares, strict=True))
         return shares if fit and not odd else []
+
+    def _centred_shares(self, names: Line, columns: Sequence[int]) -> list[list[int]]:
+        """From the left, as many for each name as put it in their middle, if none is left over."""
+        shares, rest = [], [*columns]
+        for name in names:
+            middles = [(self.columns[rest[0]].left + self.columns[at].right) / 2 for at in rest]
+            sizes = [n for n, x in enumerate(middles, 1) if abs(x - name.middle) < name.size]
+            if len(sizes) != 1:
+                return []
+            shares.append(rest[: sizes[0]])
+            del rest[: sizes[0]]
+        # A name right over the first or last column may be flush with a wider share.
+        return shares if not rest and shares[0][1:] and shares[-1][1:] else []
 
 
 def _is_over(phrase: Span, stretch: Rule) -> bool:
