@@ -21,7 +21,7 @@ from periscope.documents.spelling import first_few
 from periscope.results import FileCount, Matches
 
 _LONGEST = 400  # bytes of a match's text
-_VALUE = 200  # characters by which values are told apart
+_VALUE = 200  # characters of a value that are shown
 _FEW = 3  # so few repeats are each shown
 _NAMED = 3  # places that a note names
 
@@ -162,12 +162,20 @@ def _values(files: Sequence[_Found], pattern: Pattern) -> dict[str, int]:
     values = Counter[str]()
     for line in cancellable(line for file in files for line in file.texts()):
         own = (filter(None, map(match.group, pattern.groups)) for match in pattern.matches(line))
-        values.update([*dict.fromkeys(_short(" | ".join(texts)) for texts in own)])
-    return {value: lines for value, lines in values.most_common() if value}
+        values.update([*dict.fromkeys(" | ".join(texts) for texts in own)])
+    del values[""]
+    return dict(_shortened(values.most_common()))
 
 
-def _short(value: str) -> str:
-    return f"{value[:_VALUE]}…" if len(value) > _VALUE else value
+def _shortened(values: Sequence[tuple[str, int]]) -> Iterator[tuple[str, int]]:
+    """Long values are cut. Those that then look like an earlier one are numbered."""
+    seen = Counter[str]()
+    for value, lines in values:
+        if len(value) > _VALUE:
+            value = f"{value[:_VALUE]}…"
+            seen[value] += 1
+            value += f" (different ending {seen[value]})" if seen[value] > 1 else ""
+        yield value, lines
 
 
 def _on_repeats(files: Sequence[_Found], pattern: Pattern) -> str:
