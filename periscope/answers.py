@@ -39,7 +39,7 @@ async def locate(call: Call, question: str, top_k: int, also: tuple[str, ...]) -
         return Evidence(
             verdict=ruling.verdict,
             passages=passages,
-            missing=tuple(found.facts.missing),
+            missing=call.loaded.surely_missing(found.facts.missing),
             **account(call, findings, ruling.note),
         )
 
@@ -77,7 +77,7 @@ async def probe(call: Call, questions: Sequence[str], options: tuple[str, ...]) 
             peaks=peaks,
             cells=cells,
             scores=tuple(found.direct) if options and call.judges_options else (),
-            missing=tuple(found.facts.missing),
+            missing=call.loaded.surely_missing(found.facts.missing),
             note=_MORE_PEAKS if len(peaks) >= _MOST_PEAKS else ruling.note,
         )
 

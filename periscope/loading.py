@@ -1,6 +1,6 @@
 """Load a call's text, in a thread, so that polls are answered meanwhile."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,6 +12,7 @@ from periscope.documents.access import Access
 from periscope.documents.corpus import Corpus, token_bounds
 from periscope.documents.listing import Listing, list_files
 from periscope.documents.logs import Log
+from periscope.documents.readers.text import GUESSED
 from periscope.documents.shelf import Shelf
 from periscope.documents.sources import Skipped, Source, Text
 from periscope.documents.spelling import printable
@@ -57,6 +58,11 @@ class Loaded:
         """With a note of how far each log was read that may still be growing."""
         note = growing.note([source for source in self.sources if source.path in self.live])
         return replace(result, note=f"{result.note} {note}".strip())
+
+    def surely_missing(self, words: Iterable[str]) -> tuple[str, ...]:
+        """Of words that were not found: none, if a wrong guess at an encoding may hide them."""
+        is_guessed = any(GUESSED in item.reason for item in self.skipped)
+        return () if is_guessed else tuple(words)
 
     def _has_only_grown(self, path: str) -> bool:
         return path in self.live and self.live[path].holds()

@@ -123,7 +123,9 @@ def _column(
         verdict=_of_all(totals, skipped=any(item.unreadable for item in call.loaded.skipped)),
         peaks=tuple(hit.passage(corpus) for hit in peaks),
         cells=cells,
-        missing=tuple(x for x in column[0].facts.missing if _nowhere(x, column)),
+        missing=call.loaded.surely_missing(
+            x for x in column[0].facts.missing if _nowhere(x, column)
+        ),
         note=note,
         files=tuple(files),
         totals={name: totals[name] for name in get_args(Verdict)},

@@ -154,3 +154,29 @@ def test_a_long_value_is_cut_and_a_match_may_open_with_a_space(periscope):
     text = Text("word " * 500 + "NEEDLE" + " word" * 500)
     found = periscope.find_text(text, " (?P<rest>needle.*)", regex=True)
     assert "NEEDLE" in found.matches[0].text and [*map(len, found.values)] == [201]
+
+
+def test_long_values_that_start_alike_are_counted_apart(periscope):
+    start = "x" * 200
+    text = Text(f"{start}A\n{start}B {start}C\n{start}B\n")
+    assert periscope.find_text(text, r"(?P<v>\S+)", regex=True).values == {
+        f"{start}…": 2,
+        f"{start}… (different ending 2)": 1,
+        f"{start}… (different ending 3)": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "Le café est fermé pendant l'été. La clé est à la réception.".encode("mac_roman"),
+        "Der Schlüssel liegt im Büro neben dem café.".encode("cp850"),
+        "The café in Zürich opens at nine. ".encode() * 5 + b"It costs \xa35.",
+    ],
+    ids=["Mac", "DOS", "a stray byte"],
+)
+def test_a_guessed_encoding_is_named_and_proves_no_absence(periscope, tmp_path, data):
+    (path := tmp_path / "a.txt").write_bytes(data)
+    found = periscope.find_text(path, "café")
+    assert "a guess" in found.skipped[0].reason and "absent" not in found.note
+    assert "a guess" in periscope.read_passage(path).note

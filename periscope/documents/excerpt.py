@@ -31,8 +31,9 @@ def excerpt(
     if page and document.section_at(start).page != page and (any(chars) or any(lines)):
         raise InputError("Lines and characters count from the file's start. Give those, or a page.")
     context = Passage.at(source, start, start + 1).context
+    gaps = f"In this file: {'; '.join(document.gaps)}." if document.gaps else ""
     # Estimated, so that reading needs no download, and cuts at one place with or without one.
-    room = max(max_tokens - _AROUND - 2 * ruler.estimate(source.path + context), 20)
+    room = max(max_tokens - _AROUND - 2 * ruler.estimate(source.path + context + gaps), 20)
     text = document.text[start : min(end, start + room * _BYTES_PER_TOKEN)]
 
     def too_long(length: int) -> bool:
@@ -40,11 +41,11 @@ def excerpt(
         return len(sent.encode()) > room * _BYTES_PER_TOKEN or ruler.estimate(sent) > room
 
     stop = start + bisect_left(range(len(text) + 1), True, key=too_long) - 1
-    note = "" if text.strip() else " ".join(("There is no text here.", *document.gaps))
+    note = "" if text.strip() else "There is no text here."
     if stop < end:
         stop = document.text.rfind("\n", (start + stop) // 2, stop) + 1 or stop
         note = f"Cut to fit max_tokens. Go on with start_char={stop}, end_char={end}."
-    return Excerpt(passage=Passage.at(source, start, stop), note=note)
+    return Excerpt(passage=Passage.at(source, start, stop), note=f"{note} {gaps}".strip())
 
 
 def _chars(document: Document, start: int, end: int) -> tuple[int, int]:

@@ -104,3 +104,12 @@ def test_an_outlook_message_is_read_with_what_it_holds(root, read):
     )
     assert cited(document, "Kiln") == "message 1: Fee, attachment fees.csv"
     assert cited(document, "7719") == "message 2: Gate"
+
+
+@pytest.mark.slow
+def test_a_guess_at_an_outlook_messages_encoding_is_reported(root, read):
+    streams = {"__substg1.0_1000001E": "Le café est fermé.".encode("mac_roman")}
+    folder = samples.write_tree(root / "streams", streams)
+    command = [need("gsf"), "createole", root / "a.msg", *folder.iterdir()]
+    subprocess.run(command, check=True, capture_output=True)
+    assert "a guess" in read("a.msg").gaps[0]

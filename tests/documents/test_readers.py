@@ -19,6 +19,7 @@ from periscope.documents import readers
 from periscope.documents.assembly import Assembly
 from periscope.documents.blocks import Gap
 from periscope.documents.conversion import Conversion
+from periscope.documents.readers.text import GUESSED
 from periscope.documents.upcoming import Upcoming
 from periscope.errors import InputError, UnreadableError
 from periscope.settings import Settings
@@ -62,7 +63,8 @@ def test_every_format_and_encoding_gives_the_paragraphs_at_their_place(root, rea
         assert first in document.text, name
         assert document.line_at(document.text.index(second)) == lines.get(path.suffix, 3), name
         assert place(document, second) == places.get(path.suffix, ""), name
-        assert not document.gaps, name
+        assert all(GUESSED in gap for gap in document.gaps), name
+        assert bool(document.gaps) == (samples.CODE_PAGES[language] in name), name
         assert (document.form == "code") == (path.suffix == ".py")
         if path.suffix == ".txt":
             assert document.text == f"{first}\n\n{second}\n", name
@@ -93,7 +95,13 @@ def test_a_late_accent_decides_the_encoding(read):
 def test_prose_with_one_word_outside_ascii_is_read_exactly(read, words, encoding):
     text = prose(10, {5: f"They wrote {words} there."})
     document = read("a.txt", text.encode(encoding))
-    assert (document.text, document.gaps) == (text, ())
+    assert (document.text, bool(document.gaps)) == (text, encoding != "utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["iso-8859-1", "iso-8859-2", "windows-1250"])
+def test_an_encoding_that_a_page_declares_is_no_guess(read, encoding):
+    document = read("a.html", f'<meta charset="{encoding}"><p>café'.encode(encoding))
+    assert (document.text.strip(), document.gaps) == ("café", ())
 
 
 @pytest.mark.parametrize("stray", ["\0", "\a", "\b" * 30, "\x1a", "\x1b$B", "\x0e\x0f", "😀"])
@@ -112,7 +120,7 @@ def test_bytes_that_cannot_be_decoded_are_reported(root, load):
 
 def test_a_file_of_mixed_encodings_is_not_garbled_silently(read):
     data = "渡轮每天清晨从码头出发。\n".encode() * 100 + b"\xff end\n"
-    assert "mixed or unknown encoding" in read("a.log", data).gaps[0]
+    assert GUESSED in read("a.log", data).gaps[0]
 
 
 def test_a_log_loses_its_colours(read):

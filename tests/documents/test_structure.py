@@ -125,10 +125,8 @@ def test_a_short_table_in_windows_1252_is_read_rightly(read, cell):
     assert read("a.csv", text.encode("cp1252")).text == text
 
 
-def test_another_code_page_is_read_rightly_or_named_as_doubtful(read):
+@pytest.mark.parametrize("encoding", ["cp1250", "iso8859-2"])
+def test_another_code_page_is_read_rightly_and_named_as_a_guess(read, encoding):
     prose = "Wczoraj poszliśmy z przyjaciółmi do małej restauracji koło dworca.\n"
-    assert (read("a.txt", prose.encode("cp1250")).text, read("a.txt").gaps) == (prose, ())
-    assert (
-        "may be cp1250"
-        in read("b.csv", "Town,Crates\nVigo,14\nToruń,22\n".encode("cp1250")).gaps[0]
-    )
+    document = read("a.txt", prose.encode(encoding))
+    assert document.text == prose and "a guess" in document.gaps[0]

@@ -103,3 +103,16 @@ def test_a_poll_has_the_totals_so_far_but_not_the_cells_again(folder):
     result = replace(probe(folder), status="partial")
     found = structured(fit(TOOLS["probe_document"], result, 1800))["maps"][0]
     assert found["totals"]["found"] == 2 and "files" not in found
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "mac_roman"])
+def test_nothing_is_absent_or_missing_where_the_encoding_is_a_guess(tmp_path, encoding):
+    (path := tmp_path / "a.txt").write_bytes(prose(9, {4: "Müller left."}).encode(encoding))
+    question = "Where does Smith dock?"
+    with Periscope(lineup=lineup(FakeEngine())) as periscope:
+        results = [periscope.locate_evidence(path, question, effort="full")]
+        for by_file in (False, True):
+            results += periscope.probe_document(path, [question], by_file=by_file).maps
+    for result in results:
+        assert ("Smith" in result.missing) == (encoding == "utf-8")
+        assert result.verdict != "absent" or encoding == "utf-8"

@@ -27,6 +27,7 @@ def read(data: bytes) -> Iterator[Block]:
             message = _Properties(file, folder)
             yield from mail.opening(number, message.headers())
             yield from message.body()
+            yield from (Gap(f"message {number}: {gap}") for gap in message.gaps)
             if not (message.string("001A") or _MAIL).lower().startswith((_MAIL, "report")):
                 yield Gap("the fields of a meeting, contact or task, not read", "message", number)
             for name in message.attachments():
@@ -45,15 +46,19 @@ class _Properties:
     def __init__(self, file: olefile.OleFileIO, folder: str) -> None:
         self._file = file
         self.folder = folder
+        self.gaps: dict[str, None] = {}
+        """Those of the strings that were read so far, each once."""
 
     def binary(self, number: str) -> bytes:
         return self._stream(f"{_PROPERTY}{number}0102")
 
     def string(self, number: str) -> str:
         wide, narrow = (self._stream(f"{_PROPERTY}{number}{kind}") for kind in ("001F", "001E"))
-        return (
-            wide.decode("utf-16-le", "replace").rstrip("\0") or text.read(narrow.rstrip(b"\0")).text
-        )
+        if string := wide.decode("utf-16-le", "replace").rstrip("\0"):
+            return string
+        plain = text.read(narrow.rstrip(b"\0"))
+        self.gaps |= dict.fromkeys(plain.gaps)
+        return plain.text
 
     def headers(self) -> dict[str, str]:
         address = self.string("5D01") or self.string("0C1F")

@@ -8,11 +8,12 @@ import chardet
 from periscope.documents.extracted import Extracted
 from periscope.errors import UnreadableError
 
+GUESSED = "letters outside ASCII may be wrong; save it as UTF-8"
+"""Ends the gap of a text whose encoding is a guess."""
 COLOUR = r"\x1b(?:\(B\x1b)?\[[0-9;?]*[A-Za-z]"
 _NEVER = ("utf-7", "hz")  # ASCII that merely looks like these would be garbled
-# Right guesses on one-line samples had a confidence of 0.023 or more; wrong ones on UTF-8 with one
-# stray byte had 0.014 or less.
-_DOUBTFUL = 0.02
+_RARE = ("iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14")  # they steal short Windows texts
+_DECLARED = 0.95  # the fixed confidence that chardet gives an encoding that the file declares
 # A few accents or signs fit many code pages, and Windows-1252 is by far the commonest. Of 804 short
 # files in it, 74 were misread without this and 1 with it. Other pages' prose lost none.
 _HEAD_START = 0.02
@@ -37,20 +38,19 @@ def read(data: bytes) -> Extracted:
         max_bytes=len(data) + 1,
         prefer_superset=True,
         compat_names=False,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,  # DOS and Mac pages steal short Windows texts
-        exclude_encodings=_NEVER,
+        # Not the DOS and Mac pages, which steal short Windows texts too.
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        exclude_encodings=_NEVER + _RARE,
     )
     guess = max(guesses, key=lambda g: g["confidence"] + _HEAD_START * (g["encoding"] == "cp1252"))
     if (encoding := guess["encoding"]) is None:
         raise NotTextError(guess["mime_type"] or "")
     text = _decode(data, encoding)
+    if guess["confidence"] != _DECLARED and not (encoding.startswith("utf") or data.isascii()):
+        gap = f"some bytes are not UTF-8, so it was read as {encoding}, a guess: {GUESSED}"
+        return Extracted(text, gaps=(gap,))
     if "\ufffd" in text and text.count("\ufffd") > _written_marks(data, encoding):
         return Extracted(text, gaps=(f"some bytes are not valid {encoding}, and show as \ufffd",))
-    rival = guesses[0]["encoding"] or encoding
-    if rival != encoding and _decode(data, rival) != text:
-        return Extracted(text, gaps=(f"read as {encoding}, but may be {rival}; save it as UTF-8",))
-    if guesses[0]["confidence"] < _DOUBTFUL:
-        return Extracted(text, gaps=(f"mixed or unknown encoding, read as {encoding}",))
     return Extracted(text)
 
 
