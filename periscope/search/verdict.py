@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from periscope.documents.corpus import Corpus
 from periscope.results import Verdict
 from periscope.search import blind_spots
 from periscope.search.leads import Lead
@@ -48,7 +49,7 @@ class Facts:
     unproven: str = ""
     """The kind of text or question, if it is one on which the judge may overlook answers."""
     folded: bool = False
-    """An entry with words of the question stands for others, whose numbers nobody read."""
+    """An entry that matters here stands for others, whose numbers nobody read."""
     seconds_to_finish: float = 0
     """If the sweep was given up as too long."""
     skipped: bool = False
@@ -104,7 +105,7 @@ def facts(state: State, best: int, odds: float) -> Facts:
         scattered=bool((state.local > 0).any() or (state.strided > 0).any()),
         foreign=int(state.foreign.sum()),
         unproven=blind_spots.unproven(state) if may_be_absent else "",
-        folded=bool(may_be_absent) and _is_folded(state),
+        folded=_is_folded(state.corpus, _worded(state) if may_be_absent else [best]),
     )
 
 
@@ -118,12 +119,12 @@ def decide(facts: Facts, profile: Profile) -> Ruling:
         (likely and facts.lacking, "undetermined", _near_miss(facts.lacking)),
         (likely, "found", caveat(facts)),
         (facts.seconds_to_finish, "undetermined", caveat(facts)),
-        (not unlikely or facts.scattered, "undetermined", _UNSURE),
-        (facts.coverage < 1, "undetermined", _UNREAD),
+        (not unlikely or facts.scattered, "undetermined", f"{_UNSURE} {caveat(facts)}".strip()),
+        (facts.coverage < 1, "undetermined", f"{_UNREAD} {caveat(facts)}".strip()),
         (facts.changed, "undetermined", ""),
         (facts.skipped, "undetermined", "Nothing in what was read, but see what was skipped."),
         (facts.foreign, "undetermined", _not_english(facts.foreign)),
-        (facts.folded, "undetermined", _FOLDED),
+        (facts.folded, "undetermined", caveat(facts)),
         (facts.unproven, "undetermined", _overlooked(facts.unproven)),
         (not profile.calibrated, "undetermined", _UNCALIBRATED),
         (True, "absent", "The model read all the text and saw no evidence."),
@@ -142,13 +143,15 @@ def caveat(facts: Facts) -> str:
             f"everything takes about {facts.seconds_to_finish:,.0f} s, so narrow "
             '`paths`, reword, or use effort="full".'
         )
-    return ""
+    return _FOLDED if facts.folded else ""
 
 
-def _is_folded(state: State) -> bool:
-    corpus = state.corpus
-    worded = state.signals["cover"].nonzero()[0].tolist() if state.signals else []
-    return any(corpus.source(n).document.repeats_at(corpus.bounds[n, 0]) for n in worded)
+def _worded(state: State) -> list[int]:
+    return state.signals["cover"].nonzero()[0].tolist() if state.signals else []
+
+
+def _is_folded(corpus: Corpus, chunks: Sequence[int]) -> bool:
+    return any(corpus.source(n).document.repeats_at(corpus.bounds[n, 0]) for n in chunks)
 
 
 def _shown(verdict: Verdict, margin: float, profile: Profile) -> float:

@@ -156,3 +156,10 @@ def test_what_only_a_repeat_has_is_neither_missing_nor_absent(tmp_path):
     found = locate(tmp_path, lines, "Which rate held on day 14?", FakeEngine())
     assert "14" not in found.missing and found.verdict == "undetermined"
     assert locate(tmp_path, lines, "Who composed Carmen?", FakeEngine()).verdict == "absent"
+
+
+@pytest.mark.parametrize("question", ["What is the disk usage?", "How high did disk usage get?"])
+def test_an_entry_that_stands_for_other_values_says_so_whatever_the_verdict(tmp_path, question):
+    lines = [f"2025-03-04 09:00:{n:02} INFO disk usage is {20 + n} percent" for n in range(60)]
+    assert "for other values" in locate(tmp_path, lines, question).note
+    assert "for other values" not in locate(tmp_path, lines[:1], question, name="b.log").note

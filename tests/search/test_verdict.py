@@ -22,6 +22,7 @@ FACTS = st.builds(
     scattered=seldom(True, False),
     foreign=seldom(3, 0),
     unproven=seldom("in code", ""),
+    folded=seldom(True, False),
     seconds_to_finish=seldom(600, 0),
     skipped=seldom(True, False),
     changed=seldom(["a.txt"], []),
@@ -34,7 +35,7 @@ def test_absent_is_given_exactly_when_nothing_at_all_is_in_doubt(facts):
     doubts = [
         *(facts.log_odds is None or facts.log_odds > PROFILE.absent, facts.coverage < 1),
         *(facts.words_only, facts.scattered, facts.foreign, facts.unproven),
-        *(facts.seconds_to_finish, facts.skipped, facts.changed),
+        *(facts.seconds_to_finish, facts.skipped, facts.changed, facts.folded),
     ]
     assert (decide(facts, PROFILE).verdict == "absent") == (not any(doubts))
 
