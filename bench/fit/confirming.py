@@ -14,7 +14,7 @@ from periscope.calibration.trials import refitted
 from periscope.call import Call
 from periscope.search import asking, confirming
 from periscope.search.confirming import Sentence
-from periscope.search.loop import sweep
+from periscope.search.loop import scout_and_sweep
 from periscope.search.prober import Prober, each
 from periscope.search.profile import Numbers, Weights, profile_of, weighted_sum
 from periscope.search.searching import plan_for
@@ -53,7 +53,9 @@ async def scouted(
 
     async def keep(call: Call) -> Evidence:
         call = refitted(call, numbers)
-        await sweep(plan := await plan_for(call, [case.question for case in own], ByFile(1)))
+        await scout_and_sweep(
+            plan := await plan_for(call, [case.question for case in own], ByFile(1))
+        )
         for case, state in zip(own, plan.states, strict=True):
             cells.append((case, state, await confirming.candidates(state, call.vectors)))
         readers.append(await call.models.reader())
