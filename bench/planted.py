@@ -152,6 +152,13 @@ def with_also(source: Path, folder: Path) -> Path:
     return write_cases(folder, (_moved(x) | {"also": also[x.fields["id"]]} for x in found))
 
 
+def reworded(source: Path, folder: Path) -> Path:
+    """Some of a set's questions, as a model put them in other words than the text's."""
+    questions = dict(table("reworded.tsv"))
+    found = (case for case in cases.load(source) if case.fields["id"] in questions)
+    return write_cases(folder, (_moved(x) | {"question": questions[x.fields["id"]]} for x in found))
+
+
 def two_steps(source: Path, folder: Path) -> Path:
     """Model-labelled questions whose first place names the second."""
 
@@ -259,6 +266,8 @@ def main() -> None:
         print(two_steps(data / name, data / f"{name}_two_steps"))
     for name in ("finance", "cuad", "fairytaleqa", "commits"):
         print(with_also(data / name, data / f"{name}_also"))
+    for name in ("fairytaleqa", "xquad_en"):
+        print(reworded(data / name, data / f"{name}_reworded"))
     print(docstrings(data / "code" / "docs", data / "docstrings"))
 
 

@@ -30,16 +30,6 @@ ANSWERED = {
     "What is the distress signal?": "Six blasts",
     "How late can I call off my stay without paying?": "four weeks",
 }
-WRONGLY_ABSENT = {
-    "Why is it dangerous to go over on foot at low tide?",
-    "How long do frozen specimens survive a blackout?",
-    "When is a late vessel treated as missing?",
-}
-# Within 0.1 of the bar for `absent`, so another processor may put them under it.
-NEARLY_ABSENT = {
-    "Where should I hang a soaked jacket?",
-    "How late can I call off my stay without paying?",
-}
 UNANSWERED = [
     "Who composed the opera Carmen?",
     "What is the capital of Mongolia?",
@@ -76,12 +66,11 @@ def test_the_handbooks_answer_is_in_the_top_three(handbook):
 
 
 def test_what_the_handbook_says_is_not_absent(handbook):
-    assert called("absent", ANSWERED, handbook) <= WRONGLY_ABSENT | NEARLY_ABSENT
+    assert not called("absent", ANSWERED, handbook)
 
 
-@pytest.mark.xfail(reason="a known fault: the answer is among the passages, yet called absent")
-def test_nor_is_it_when_asked_in_quite_other_words(handbook):
-    assert not called("absent", WRONGLY_ABSENT | NEARLY_ABSENT, handbook)
+def test_what_has_nothing_to_do_with_the_handbook_is_absent(handbook):
+    assert len(called("absent", UNANSWERED, handbook)) >= 3  # 5 of 8
 
 
 def test_what_the_handbook_does_not_say_is_not_found(handbook):

@@ -24,7 +24,7 @@ _RULES: dict[str, AbstractContextManager[object]] = {
     "any near miss": patch.object(blind_spots, "lacking", return_value=[]),
     "the kind of question": patch.object(blind_spots, "_ASKS_A_FACT"),
     "the kind of text": patch.object(blind_spots, "_is_plain_prose", return_value=True),
-    "short questions": patch.object(blind_spots, "_FEW_WORDS", 0),
+    "other wording": patch.object(blind_spots, "_may_be_reworded", return_value=False),
     "long text": patch.object(blind_spots, "_LONG", np.inf),
 }
 Figures = Mapping[str, Sequence[float]]

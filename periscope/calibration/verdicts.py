@@ -11,15 +11,14 @@ import numpy as np
 from periscope.calibration import regressions
 from periscope.calibration.trials import Trial, groups, shares
 from periscope.method.readouts import locate
-from periscope.results import Verdict
 from periscope.search import blind_spots, verdict
 from periscope.search.profile import Numbers, Weights, weighted_sum
 from periscope.search.scouts.words import Words
 
 ANSWERED = "best", "match", "sentence", "meaning", "name"
 WRONG_FOUND = 0.05  # the most, of any set's questions that have no answer
-RIGHT_ABSENT = 0.72  # the least, of the set that is asked of the wrong texts
-_SWEPT = 0.6  # of that set, were its texts long: a sweep seldom changes a small judge's passages
+_BELOW_ABSENT = 0.85  # of the set that is asked of the wrong texts. Facts may still overrule it.
+_SWEPT = 0.68  # of that set, were its texts long: a sweep seldom changes a small judge's passages
 _RESCUED = 0.9  # of the cases that need meaning search, the share that is to get it
 
 
@@ -44,11 +43,11 @@ def found_bar(
     trials: Sequence[Trial], known: Sequence[verdict.Facts], most: float = WRONG_FOUND
 ) -> float:
     """The lowest that few unanswered questions of any set pass."""
-    may_be_found = defaultdict(list)
+    by_set = defaultdict(list)
     for one, its in zip(trials, known, strict=True):
         if not one.answerable:
-            may_be_found[one.set].append(its.log_odds if _gives(one, its, "found") else -math.inf)
-    return max(quantile(each, 1 - most) for each in may_be_found.values())
+            by_set[one.set].append(its.log_odds if _may_be_found(one, its) else -math.inf)
+    return max(quantile(each, 1 - most) for each in by_set.values())
 
 
 def thresholds(
@@ -58,13 +57,9 @@ def thresholds(
     most_found: float = WRONG_FOUND,
 ) -> Numbers:
     """Each is as cautious as it has to be, or can be. `wrong` is the set asked of wrong texts."""
-    may_be_absent = [
-        its.log_odds if _gives(one, its, "absent") else math.inf
-        for one, its in zip(trials, known, strict=True)
-        if one.set == wrong
-    ]
+    odds = [its.log_odds for one, its in zip(trials, known, strict=True) if one.set == wrong]
     found = found_bar(trials, known, most_found)
-    absent, swept = (min(quantile(may_be_absent, x), found) for x in (RIGHT_ABSENT, _SWEPT))
+    absent, swept = (min(quantile(odds, x), found) for x in (_BELOW_ABSENT, _SWEPT))
     return {"found": found, "absent": absent, "sweep_below": swept}
 
 
@@ -92,10 +87,9 @@ def rates(
     return {g: (v.count("found") / len(v), v.count("absent") / len(v)) for g, v in given.items()}
 
 
-def _gives(one: Trial, known: verdict.Facts, wanted: Verdict) -> bool:
-    """Whether the facts allow this verdict at all."""
-    sure = replace(known, log_odds=math.inf if wanted == "found" else -math.inf)
-    return verdict.decide(sure, replace(one.state.profile, calibrated=True)).verdict == wanted
+def _may_be_found(one: Trial, known: verdict.Facts) -> bool:
+    """Whether the facts allow that verdict at all."""
+    return verdict.decide(replace(known, log_odds=math.inf), one.state.profile).verdict == "found"
 
 
 def quantile(values: Sequence[Any], share: float) -> float:

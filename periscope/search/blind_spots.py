@@ -13,7 +13,7 @@ from periscope.search.state import State
 _LONG = 16_000  # tokens, past which a text has most words and most topics somewhere
 _SAME_WORD = 0.5  # the cosine of two words that say the same
 _KEY_SHARE = 0.3  # of a question, by rarity: a passage without this much is about something else
-_FEW_WORDS = 3  # so few telling words can all be said in other words
+_UNRELATED = 0.25  # a cosine. Reworded questions had 0.29 or more with some word or sentence.
 _PLAIN_SHARE = 0.9  # of the words of prose. Contracts have 0.95, speech 0.8 and logs 0.5.
 _PLAIN_LENGTH = 4.9  # letters in its mean word. Stories and novels have about 4, contracts over 5.
 
@@ -59,11 +59,21 @@ def unproven(state: State) -> str:
     if not mentions.missing_names:  # a name has no other wording
         if corpus.tokens > _LONG:
             return "in long text"
-        if np.count_nonzero(mentions.shares) <= _FEW_WORDS and len(state.leads) < len(corpus):
-            return "to very short questions"
+        if _may_be_reworded(state):
+            return "that are in other words than the question"
     if not all(_is_plain_prose(source.document) for source in corpus.sources):
         return "in code, logs, tables, speech and formal prose"
     return ""
+
+
+def _may_be_reworded(state: State) -> bool:
+    """Whether the text lacks the question's key words, yet has something like them.
+
+    No cue then tells an answer in other words from no answer.
+    """
+    cosines = [lead.cues.get(cue, 1) for lead in state.leads for cue in ("match", "sentence")]
+    lacks_words = state.mentions.shares @ state.mentions.is_missing > _KEY_SHARE
+    return bool(lacks_words and max(cosines, default=1) > _UNRELATED)
 
 
 @per_document

@@ -84,9 +84,9 @@ def test_long_prose_is_absent_only_of_a_name_that_it_never_has():
         ("a.txt", "Licensee shall indemnify Licensor against reasonable expenses. " * 20, FULLER),
         ("a.txt", prose(SHORT), "Is there a secret code to the bank vault?"),
         ("a.txt", prose(SHORT), "List all secret codes of the bank vault"),
-        ("a.txt", prose(SHORT), QUESTION),
+        ("a.txt", prose(SHORT, {9: "The physician rents a loft."}), "Where is the doctor's flat?"),
     ],
-    ids=["code", "log", "speech", "legal", "yes or no", "a list", "two words"],
+    ids=["code", "log", "speech", "legal", "yes or no", "a list", "reworded"],
 )
 def test_absent_is_never_said_where_a_small_judge_overlooks_answers(tmp_path, name, text, question):
     result = locate(write(tmp_path / name, text), question)
