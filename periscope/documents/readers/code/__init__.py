@@ -6,9 +6,7 @@ from functools import cache
 from importlib.util import find_spec
 
 from periscope.documents.extracted import Extracted
-from periscope.documents.readers import text as text
 from periscope.documents.readers.code import pattern
-from periscope.documents.readers.code import syntax as syntax
 from periscope.documents.readers.code.definitions import Definition, parts
 from periscope.documents.readers.code.languages import LANGUAGES, language_of
 from periscope.errors import UnreadableError
