@@ -46,8 +46,10 @@ class Sentence:
 async def candidates(state: State, vectors: Vectors) -> list[Sentence]:
     """All the sentences of the scouts' best chunks."""
     corpus, mentions = state.corpus, state.mentions
-    question, found = await vectors.question(mentions.gist), list[Sentence]()
-    for chunk in locate(state.prior, _CHUNKS).tolist():
+    question = await vectors.question(mentions.gist)
+    found = {chunk: list[Sentence]() for chunk in locate(state.prior, _CHUNKS).tolist()}
+
+    async def compare(chunk: int) -> None:
         text = corpus.text(chunk)
         *matches, _ = (await vectors.match(mentions.words, corpus.framed(chunk))).tolist()
         cues = {"prior": float(state.prior[chunk]), "match": float(mentions.shares @ matches)}
@@ -57,8 +59,10 @@ async def candidates(state: State, vectors: Vectors) -> list[Sentence]:
         for number, (start, end) in enumerate(sentences(text)):
             own = {"sentence": float(cosines[number]), "share": mentions.share(text[start:end])}
             passage = Hit(chunk, 0, start, end).passage(corpus)
-            found.append(Sentence(lead, number, passage, cues | own))
-    return found
+            found[chunk].append(Sentence(lead, number, passage, cues | own))
+
+    await each(found, compare, vectors.in_flight)
+    return [sentence for own in found.values() for sentence in own]
 
 
 async def read(
@@ -77,7 +81,9 @@ async def read(
         answer = {"reader": float(log_odds(logprobs)[0]), "usual": usual}
         chosen[number] = replace(own, cues={**own.cues, **answer})
 
-    await each(range(len(chosen)), ask, reader.card.in_flight)
+    # The longest go first, so that no core waits long for the last.
+    order = sorted(range(len(chosen)), key=lambda number: -len(chosen[number].passage.text))
+    await each(order, ask, reader.card.in_flight)
     return chosen
 
 

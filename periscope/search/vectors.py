@@ -50,6 +50,11 @@ class Vectors:
         return self._embedder.tokens_per_second * CHARACTERS_PER_TOKEN
 
     @property
+    def in_flight(self) -> int:
+        """How many texts to embed at once."""
+        return self._embedder.in_flight
+
+    @property
     def _row(self) -> np.dtype[np.void]:
         vector = "vector", "i1", self._embedder.width
         return np.dtype([("chunk", "<i4"), ("length", "<i4"), vector])
