@@ -27,8 +27,7 @@ from periscope.search.profile import Numbers, Weights
 class Judge:
     """`candidates` and `margins` are prices, not fits.
 
-    The first is about half a second of this model's reading. With these margins, nine in
-    ten of the tuning cases' first three leads are the same as without.
+    The first is about a second of this model's reading. Narrower margins lose evidence.
     """
 
     name: str
