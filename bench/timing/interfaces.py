@@ -134,7 +134,6 @@ def written(novel: Path, work: Path) -> dict[str, Path]:
     return paths | {
         "repository": work / "repository",
         "20 files": inputs.many_files(novel, work / "20", 20, 30_000),
-        "200 MB log": inputs.log(work / "service.log", 200),
     }
 
 
@@ -152,7 +151,8 @@ async def counting(novel: Path, work: Path) -> None:
         ("200 MB log", "locate_evidence"),
         ("20 files", "by_file"),
     ]
-    await _print(rows, written(novel, work), work)
+    paths = written(novel, work) | {"200 MB log": inputs.log(work / "service.log", 200)}
+    await _print(rows, paths, work)
 
 
 async def _print(rows: list[tuple[str, str]], paths: dict[str, Path], work: Path) -> None:

@@ -12,7 +12,7 @@ from periscope.search.state import State
 # Each of these was set by reading the tuning cases. `bench.fit` prints what each rule is worth.
 _LONG = 16_000  # tokens, past which a text has most words and most topics somewhere
 _SAME_WORD = 0.5  # the cosine of two words that say the same
-_KEY_SHARE = 0.3  # of a question, by rarity: a passage without this much is about something else
+_KEY_SHARE = 0.3  # of a question, by rarity: a passage or text without this much lacks its words
 _UNRELATED = 0.25  # a cosine. Reworded questions had 0.29 or more with some word or sentence.
 _PLAIN_SHARE = 0.9  # of the words of prose. Contracts have 0.95, speech 0.8 and logs 0.5.
 _PLAIN_LENGTH = 4.9  # letters in its mean word. Stories and novels have about 4, contracts over 5.

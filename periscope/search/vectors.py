@@ -84,11 +84,7 @@ class Vectors:
                 )
                 self._cache.put(self._key(document), rows.tobytes())
 
-        await each(
-            ((d, n) for d in documents for n in range(len(d.bounds))),
-            embed,
-            self._embedder.in_flight,
-        )
+        await each(((d, n) for d in documents for n in range(len(d.bounds))), embed, self.in_flight)
 
     async def question(self, text: str) -> NDArray[np.float32]:
         """A question's unit vector."""
@@ -143,7 +139,7 @@ class Vectors:
             tick(len(text))
             [rows[number]] = await self._rows([text], chunk)
 
-        await each(range(len(chosen)), embed, self._embedder.in_flight)
+        await each(range(len(chosen)), embed, self.in_flight)
         if chosen:
             cosines[:, np.unique(rows["chunk"])] = _cosines(rows, question)
         return [*cosines]
