@@ -229,7 +229,9 @@ def _gather(
     ]
     if not sources:
         raise InputError(_nothing_read(skipped))
-    skipped += [Skipped(source.path, gap) for source in sources for gap in source.document.gaps]
+    for source in sources:  # files with the same text may have different pictures
+        paths = source.path, *source.copies
+        skipped += [Skipped(path, gap) for path in paths for gap in source.document.gaps]
     return sources, skipped
 
 

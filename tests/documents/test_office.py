@@ -55,10 +55,25 @@ def test_styles_comments_and_merged_cells_keep_their_meaning(root, read, kind):
     assert not document.gaps
 
 
+@pytest.mark.parametrize("kind", ["as written", *slow("odt", "doc")])
+@pytest.mark.parametrize("margin", ["header", "first_page_footer", "even_page_header"])
+def test_no_page_header_or_footer_is_lost_unnamed(root, read, kind, margin):
+    written = docx.Document()
+    written.add_paragraph("The lease ends in May.")
+    written.settings.odd_and_even_pages_header_footer = margin.startswith("even")
+    written.sections[0].different_first_page_header_footer = margin.startswith("first")
+    getattr(written.sections[0], margin).paragraphs[0].text = "Draft four"
+    written.save(path := root / "a.docx")
+    document = read(path if kind == "as written" else makers.saved_as(path, kind))
+    assert ("Draft four" in document.text) == (kind != "doc")
+    assert ("page headers or footers are not read" in " ".join(document.gaps)) == (kind == "doc")
+
+
 @pytest.mark.slow
 def test_an_old_word_file_names_what_its_reader_cannot_tell(root, read):
     gaps = " ".join(read(makers.saved_as(styled_docx(root / "a.docx"), "doc")).gaps)
-    assert "comments are not read" in gaps and "raised text may read as ordinary" in gaps
+    assert "comments and page headers or footers are not read" in gaps
+    assert "raised text may read as ordinary" in gaps
     assert not read(makers.saved_as(samples.write_docx(root / "b.docx", ["Plain."]), "doc")).gaps
 
 
@@ -120,6 +135,27 @@ def test_a_document_inside_a_document_is_read_and_cited(root, read):
     document.save(root / "a.docx")
     found = read("a.docx")
     assert found.section_at(found.text.index("May")).location == "attachment annex.docx, Annex"
+
+
+@pytest.mark.parametrize("kind", ["as written", *slow("odp")])
+def test_text_behind_the_slides_is_read_once_without_its_prompts(root, read, kind):
+    deck = pptx.Presentation()
+    used, unused = deck.slide_layouts[5], deck.slide_layouts[1]
+    for title in ("Sales", "Costs"):
+        (shapes := deck.slides.add_slide(used).shapes).title.text = title
+    for owner, words in ((deck.slide_master, "Unaudited"), (used, "In euros"), (unused, "Never")):
+        (box := shapes.add_textbox(0, 0, 2_000_000, 400_000)).text = words
+        owner.shapes._spTree.append(box._element)
+    deck.save(path := root / "a.pptx")
+    text = read(path if kind == "as written" else makers.saved_as(path, kind)).text
+    assert sorted(text.split()) == ["Costs", "In", "Sales", "Unaudited", "euros"]
+
+
+def test_a_sheets_page_header_is_read_without_its_codes(root, read):
+    with xlsxwriter.Workbook(root / "a.xlsx") as book:
+        (sheet := book.add_worksheet()).write(0, 0, "Rope")
+        sheet.set_header('&L&"Arial,Bold"&14&KFF0000R&&D only&R&P')
+    assert read("a.xlsx").text.split("\n\n") == ["row 1: Rope", "R&D only", ""]
 
 
 @pytest.mark.slow

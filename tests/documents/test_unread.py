@@ -9,8 +9,9 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from periscope import Periscope
-from tests.documents.makers import picture, use_ocr
+from tests.documents.makers import picture, saved_as, use_ocr
 from tests.documents.samples import write_tree
+from tests.programs import slow
 
 KILN = "The kiln is fired on Thursdays."
 CODE = "Gate code 4417"
@@ -50,6 +51,20 @@ def test_a_small_picture_is_named_if_it_has_room_for_words(root, read, size, is_
     assert faults(read(word(root / "a.docx", size))) == ["it has pictures"] * is_named
 
 
+@pytest.mark.parametrize("kind", ["as written", *slow("odt", "rtf")])
+def test_a_large_picture_in_a_page_header_is_named(root, read, kind):
+    path = word(root / "a.docx", (900, 200), in_header=True)
+    document = read(path if kind == "as written" else saved_as(path, kind))
+    assert faults(document) == ["it has pictures"]
+
+
+def test_each_file_with_the_same_text_is_named_for_its_own_pictures(root, tmp_path):
+    paths = [word(root / "a.docx", (900, 200)), word(root / "b.docx", (800, 300))]
+    with Periscope(cache_dir=tmp_path / "cache") as periscope:
+        skipped = periscope.find_text(paths, "4417").skipped
+    assert [item.path for item in skipped] == [*map(str, paths)]
+
+
 def test_a_logo_in_a_page_header_or_on_every_slide_is_not_named(root, read):
     assert not read(word(root / "a.docx", (300, 80), in_header=True)).gaps
     deck = pptx.Presentation()
@@ -75,6 +90,7 @@ def test_ocr_reads_small_pictures_once(root, read, monkeypatch):
     use_ocr(monkeypatch)
     paths = [
         word(root / "a.docx", (300, 80)),
+        word(root / "header.docx", (900, 200), in_header=True),
         pdf(root / "strip.pdf", [(CODE, 200, 40)]),
         pdf(root / "both.pdf", [("Figure", 400, 80), (CODE, 200, 40)]),
     ]

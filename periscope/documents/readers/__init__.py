@@ -10,7 +10,7 @@ from importlib import import_module
 from periscope.documents.extracted import Extracted
 from periscope.documents.readers.faults import parsing
 
-VERSION = 6
+VERSION = 7
 """Part of the key of converted text: raise it whenever a reader's output changes."""
 
 UNKNOWN = "unknown"

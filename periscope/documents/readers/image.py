@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from zlib import crc32
 
 from periscope.documents import exclusions
@@ -39,6 +39,12 @@ def figure(data: bytes, noun: str = "", number: int = 0) -> Iterator[Block]:
     elif not is_icon(data) and not data.lstrip().startswith(b"<"):  # an SVG comes with a PNG
         is_small = 0 < max(_size(data)) <= _LOGO_SIDE
         yield Picture(gap, data, figure=True, small=frozenset([crc32(data)] if is_small else []))
+
+
+def in_margin(images: Iterable[bytes]) -> Iterator[Block]:
+    """The images of a page header or footer. A small one is a letterhead, as on most pages."""
+    for data in dict.fromkeys(images):
+        yield from (block for block in figure(data) if not getattr(block, "small", None))
 
 
 def without_letterhead(blocks: Sequence[Block]) -> Iterator[Block]:

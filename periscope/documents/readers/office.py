@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import olefile
 
 from periscope.documents.blocks import Attachment, Block, Gap, Heading, Paragraph, Place
-from periscope.documents.readers import image
+from periscope.documents.readers import image, old_office
 from periscope.documents.readers.faults import ENCRYPTED, NO_ANYDOC
 from periscope.documents.readers.lists import marker
 from periscope.documents.readers.marks import Style, joined, marked
@@ -18,14 +18,6 @@ from periscope.errors import UnreadableError
 
 if TYPE_CHECKING:
     import anydoc
-
-# What anydoc does not tell of a .doc: where its header counts the characters of other stories,
-# and the codes with which it raises text, strikes it twice and tracks its deletion.
-_STORIES = {"comments": 0x5C, "text boxes": 0x64}
-_STYLE_CODES = {
-    "raised text": (b"\x48\x2a\x01",),
-    "struck or deleted text": (b"\x53\x2a\x01", b"\x00\x08\x01\x63\x48", b"\x00\x08\x81\x63\x48"),
-}
 
 
 def read(data: bytes) -> Iterator[Block]:
@@ -42,7 +34,7 @@ def read(data: bytes) -> Iterator[Block]:
             suffix = mimetypes.guess_extension(asset.media_type) or ""
             yield embedded(posixpath.basename(asset.origin_part) or f"object{suffix}", asset.data)
     if olefile.isOleFile(io.BytesIO(data)):
-        yield from _unread(data)
+        yield from old_office.losses(data)
 
 
 def parse(data: bytes) -> anydoc.Document:
@@ -159,19 +151,3 @@ def _flat(block: Block) -> str:
         if isinstance(block, Heading | Paragraph)
         else "; ".join(getattr(block, "rows", ()))
     )
-
-
-def _unread(data: bytes) -> Iterator[Gap]:
-    with olefile.OleFileIO(io.BytesIO(data)) as ole:
-        if ole.exists("PowerPoint Document"):
-            yield Gap("its raised or struck text may read as ordinary text; save it as pptx")
-        if not ole.exists("WordDocument"):
-            return
-        streams = filter(ole.exists, ("WordDocument", "0Table", "1Table"))
-        body = b"".join(ole.openstream(stream).read() for stream in streams)
-    lost = [name for name, at in _STORIES.items() if any(body[at : at + 4])]
-    plain = [name for name, codes in _STYLE_CODES.items() if any(c in body for c in codes)]
-    if lost:
-        yield Gap(f"its {' and '.join(lost)} are not read; save it as docx")
-    if plain:
-        yield Gap(f"its {' and '.join(plain)} may read as ordinary text; save it as docx")

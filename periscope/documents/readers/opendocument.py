@@ -2,12 +2,12 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from zipfile import ZipFile
 
 from periscope.documents.blocks import Attachment, Block, Paragraph, Place
-from periscope.documents.readers import office
+from periscope.documents.readers import image, office
 from periscope.documents.readers.faults import ENCRYPTED
 from periscope.documents.readers.marks import PLAIN, Style, joined, marked, symbol_font
 from periscope.documents.readers.package import Element, attribute, rewritten, stream, tag, tree
@@ -32,12 +32,8 @@ def read(data: bytes) -> Iterator[Block]:
                 for element in span.iter():
                     element.text = element.text and marked(element.text, style)
         yield from office.read(rewritten(package, {CONTENT: content}))
-        for kind in ("header", "footer") if "styles.xml" in package.NameToInfo else ():
-            margins = tree(package, "styles.xml").iterfind(
-                f".//{{*}}master-page/{{*}}{kind}//{{*}}p"
-            )
-            yield Place(location=f"page {kind}")
-            yield from map(Paragraph, dict.fromkeys(text(p, known) for p in margins))
+        if "styles.xml" in package.NameToInfo:
+            yield from _masters(package, content, known)
         yield Place()
         yield from _embedded(package)
 
@@ -84,6 +80,28 @@ def text(element: Element, known: Styles, style: Style = PLAIN) -> str:
 def comment(note: Element, known: Styles) -> str:
     """What an annotation says."""
     return " ".join(text(paragraph, known) for paragraph in note.iter("{*}p"))
+
+
+def _masters(package: ZipFile, content: Element, known: Styles) -> Iterator[Block]:
+    """Page headers and footers, also those of left or first pages, and the text behind slides."""
+    pieces = tree(package, "styles.xml").findall(".//{*}master-page/*")
+    for kind in ("header", "footer"):
+        shown = [
+            x for x in pieces if tag(x).startswith(kind) and attribute(x, "display") != "false"
+        ]
+        yield Place(location=f"page {kind}")
+        yield from _paragraphs(shown, known)
+        images = (attribute(each, "href") for piece in shown for each in piece.iter("{*}image"))
+        yield from image.in_margin(package.read(i) for i in images if i in package.NameToInfo)
+    used = {attribute(slide, "master-page-name") for slide in content.iter("{*}page")}
+    shapes = (x for x in pieces if attribute(x.getparent(), "name") in used and tag(x) != "notes")
+    yield Place(location="slide master")
+    yield from _paragraphs((x for x in shapes if not attribute(x, "class")), known)  # no prompts
+
+
+def _paragraphs(elements: Iterable[Element], known: Styles) -> Iterator[Paragraph]:
+    texts = (text(paragraph, known) for element in elements for paragraph in element.iter("{*}p"))
+    return map(Paragraph, dict.fromkeys(texts))
 
 
 def _become_span(note: Element, shown: str) -> None:

@@ -16,15 +16,29 @@ def read(data: bytes) -> Iterator[Block]:
         return
     # anydoc does not tell where one slide ends and the next begins.
     with ZipFile(io.BytesIO(data)) as package:
+        seen = set[str]()
         for number, part in enumerate(_slides(package), 1):
             yield Place(location=f"slide {number}")
             yield from drawings.of_part(package, part, "slide", number)
+            yield from _behind(package, part, "slideLayout", seen)
             for target in links(package, part, "notesSlide").values():
                 yield from drawings.blocks(tree(package, target))
             for target in links(package, part, "comments").values():
                 for comment in tree(package, target):
                     said = (each.text or "" for each in comment.iter("{*}text", "{*}t"))
                     yield Paragraph(f"Comment: {' '.join(said)}")
+
+
+def _behind(package: ZipFile, part: str, kind: str, seen: set[str]) -> Iterator[Block]:
+    """The text that a slide shows from its layout and master, unless an earlier one has."""
+    for target in links(package, part, kind).values():
+        if target not in seen and tree(package, part).get("showMasterSp") not in ("0", "false"):
+            seen.add(target)
+            root = tree(package, target)
+            for shape in root.xpath("//*[*/*/*[local-name()='ph']]"):  # a prompt for the author
+                shape.clear()
+            yield from drawings.blocks(root)
+            yield from _behind(package, target, "slideMaster", seen)
 
 
 def _slides(package: ZipFile) -> Iterator[str]:

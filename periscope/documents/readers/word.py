@@ -8,7 +8,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from periscope.documents.blocks import Attachment, Block, Gap, Paragraph, Place
-from periscope.documents.readers import UNKNOWN, format_of, office
+from periscope.documents.readers import UNKNOWN, format_of, image, office
 from periscope.documents.readers.marks import QUOTED, RAISED, Style, about, in_font, joined, marked
 from periscope.documents.readers.package import (
     Element,
@@ -47,6 +47,8 @@ def read(data: bytes) -> Iterator[Block]:
             texts = (_text(p) for part in parts(kind) for p in trees[part].iter("{*}p"))
             yield Place(location=f"page {kind}")
             yield from map(Paragraph, dict.fromkeys(texts))
+            images = (i for part in parts(kind) for i in links(package, part, "image").values())
+            yield from image.in_margin(map(package.read, images))
         yield Place(location="comments")
         for part in parts("comments"):
             yield from _comments(trees[part], trees[main])

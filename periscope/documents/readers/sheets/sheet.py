@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from periscope.documents.blocks import Block, Place
+from periscope.documents.blocks import Block, Paragraph, Place
 from periscope.documents.readers.marks import Style, marked
 from periscope.documents.readers.numbers import formatted
 from periscope.documents.readers.tables import are_amounts, repeated, table
@@ -24,6 +24,8 @@ class Sheet:
     cells: dict[int, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
     merged: list[tuple[range, range]] = field(default_factory=list)
     comments: list[tuple[int, int, str]] = field(default_factory=list)
+    margins: list[str] = field(default_factory=list)
+    """The text of its page headers and footers."""
 
     def blocks(self) -> Iterator[Block]:
         """Only the rows and columns that hold something, so that a stray cell costs nothing."""
@@ -44,6 +46,7 @@ class Sheet:
                 [cells.get(column, "") for column in own] for cells in map(self.cells.pop, group)
             ]
             yield table(grid, [f"row {row + 1}: " for row in group])
+        yield from map(Paragraph, dict.fromkeys(self.margins))
 
     def _tables(self, rows: Sequence[int]) -> list[Sequence[int]]:
         """Another starts where, after figures and a blank row, names stand over more figures."""

@@ -23,6 +23,8 @@ from periscope.documents.readers.sheets.sheet import Look, Numbers, Sheet
 from periscope.documents.tidying import label
 
 _ESCAPED = re.compile(r"_x([0-9A-F]{4})_")
+# In a page header: a font, a size, a colour, a field such as the page number, or an ampersand.
+_CODE = re.compile(r'&(?:"[^"]*"|\d+|K.{6}|[A-Z]|(&))')
 _TRUE = ("1", "true")
 _DIGITS = "0123456789"
 
@@ -65,7 +67,13 @@ class _Book:
     def fill(self, sheet: Sheet, part: str) -> int:
         """Returns how many formulas have no value."""
         numbers, row, unsaved = Numbers(sheet, from_1904=self.from_1904), -1, 0
-        for element in stream(self.package, part, "row", "mergeCell"):
+        for element in stream(self.package, part, "row", "mergeCell", "headerFooter"):
+            if tag(element) == "headerFooter":
+                margins = (_text(margin.text or "", Style()) for margin in element)
+                sheet.margins += (
+                    _CODE.sub(lambda code: code[1] or " ", m).strip() for m in margins
+                )
+                continue
             if tag(element) == "mergeCell":
                 first, _, last = element.get("ref").partition(":")
                 (top, left), (bottom, right) = _position(first), _position(last or first)
