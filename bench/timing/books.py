@@ -14,6 +14,7 @@ from typing import Any
 import anyio
 import mcp
 import numpy as np
+import psutil
 
 from bench.timing import inputs
 from bench.timing.harness import say, served
@@ -98,9 +99,16 @@ async def neighbours(novel: Path, _: Path) -> None:
         for question in QUESTIONS[:3]:
             server = await stack.enter_async_context(served(novel.parent))
             await server.locate(novel, question)
-        beside = [await busy() for _ in range(5)]
+        servers = psutil.Process().children(recursive=True)
+        before, beside = _cpu_seconds(servers), [await busy() for _ in range(5)]
+        taken = (_cpu_seconds(servers) - before) / sum(beside)
     ratio = statistics.median(beside) / statistics.median(alone)
     say("busy program", alone=alone, beside_three_servers=beside, ratio=ratio)
+    say("idle servers", share_of_a_core=taken)  # which, unlike the ratio, no other load can move
+
+
+def _cpu_seconds(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
 async def polls(novel: Path, work: Path) -> None:
