@@ -109,7 +109,7 @@ def _column(
         hit = found.hits[0]._replace(chunk=first + found.hits[0].chunk, score=ruling.score)
         hits.append(hit)
         passage = hit.passage(corpus)
-        for path in (source.path, *source.copies):
+        for path in source.paths:
             files.append(FileVerdict(path, ruling.verdict, replace(passage, path=path)))
         note = note or verdict.caveat(facts)
     peaks = sorted(hits, key=lambda hit: -hit.score)[: answers.PEAKS]

@@ -51,7 +51,7 @@ def of_logs(snapshots: Mapping[str, Snapshot], sources: Sequence[Source]) -> dic
     return {
         path: snapshots[path]
         for source in sources
-        for path in (source.path, *source.copies)
+        for path in source.paths
         if path in snapshots and (source.document.form == "log" or format_of(source.name) == "log")
     }
 

@@ -230,8 +230,7 @@ def _gather(
     if not sources:
         raise InputError(_nothing_read(skipped))
     for source in sources:  # files with the same text may have different pictures
-        paths = source.path, *source.copies
-        skipped += [Skipped(path, gap) for path in paths for gap in source.document.gaps]
+        skipped += [Skipped(path, gap) for path in source.paths for gap in source.document.gaps]
     return sources, skipped
 
 

@@ -33,3 +33,8 @@ class Source:
     """The path below the folder that was asked for. Its words inform the scout."""
     copies: tuple[str, ...] = ()
     """Other paths with the same content."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Its own, then its copies'."""
+        return self.path, *self.copies

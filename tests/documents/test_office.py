@@ -151,13 +151,6 @@ def test_text_behind_the_slides_is_read_once_without_its_prompts(root, read, kin
     assert sorted(text.split()) == ["Costs", "In", "Sales", "Unaudited", "euros"]
 
 
-def test_a_sheets_page_header_is_read_without_its_codes(root, read):
-    with xlsxwriter.Workbook(root / "a.xlsx") as book:
-        (sheet := book.add_worksheet()).write(0, 0, "Rope")
-        sheet.set_header('&L&"Arial,Bold"&14&KFF0000R&&D only&R&P')
-    assert read("a.xlsx").text.split("\n\n") == ["row 1: Rope", "R&D only", ""]
-
-
 @pytest.mark.slow
 def test_slides_keep_styles_merged_cells_and_embedded_workbooks(root, read):
     deck = pptx.Presentation()

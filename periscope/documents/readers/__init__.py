@@ -10,7 +10,7 @@ from importlib import import_module
 from periscope.documents.extracted import Extracted
 from periscope.documents.readers.faults import parsing
 
-VERSION = 7
+VERSION = 8
 """Part of the key of converted text: raise it whenever a reader's output changes."""
 
 UNKNOWN = "unknown"
@@ -32,9 +32,9 @@ _SUFFIXES = {
     "opendocument": "odt ott odp",
     "rtf": "rtf",
     "epub": "epub",
-    "office": "doc ppt pps xlsb",
+    "office": "doc ppt pps",
     "slides": "pptx pptm ppsx ppsm potx",
-    "sheets": "xlsx xlsm xltx xls ods",
+    "sheets": "xlsx xlsm xltx xls xlsb ods",
     "mail": "eml mbox mht mhtml",
     "outlook": "msg",
     "image": "png jpg jpeg gif bmp tif tiff webp",

@@ -42,7 +42,7 @@ def figure(data: bytes, noun: str = "", number: int = 0) -> Iterator[Block]:
 
 
 def in_margin(images: Iterable[bytes]) -> Iterator[Block]:
-    """The images of a page header or footer. A small one is a letterhead, as on most pages."""
+    """The images around or behind a page. A small one is a letterhead, as on most pages."""
     for data in dict.fromkeys(images):
         yield from (block for block in figure(data) if not getattr(block, "small", None))
 

@@ -19,6 +19,8 @@ from periscope.errors import UnreadableError
 if TYPE_CHECKING:
     import anydoc
 
+UNKNOWN_OBJECT = Gap("it has an embedded object of a kind that is not read")
+
 
 def read(data: bytes) -> Iterator[Block]:
     """The body, then footnotes and endnotes, each as a section."""
@@ -69,7 +71,7 @@ def embedded(name: str, data: bytes) -> Attachment | Gap:
             rest = rest[8 + int.from_bytes(rest[4:8], "little") :]
             content = rest[4 : 4 + int.from_bytes(rest[:4], "little")]
             return Attachment(label.decode("cp1252", "replace"), content)
-    return Gap("it has an embedded object of a kind that is not read")
+    return UNKNOWN_OBJECT
 
 
 class _Reader:

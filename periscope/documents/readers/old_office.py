@@ -26,14 +26,17 @@ def losses(data: bytes) -> Iterator[Gap]:
     """A gap for what is not read, and one for what may be misread."""
     with olefile.OleFileIO(io.BytesIO(data)) as ole:
         if ole.exists("PowerPoint Document"):
-            yield Gap("its raised or struck text may read as ordinary text; save it as pptx")
+            yield Gap("only the plain text of its slides and notes is read; save it as pptx")
         if not ole.exists("WordDocument"):
             return
         body = ole.openstream("WordDocument").read()
         tables = ole.openstream("1Table" if body[_TABLE_FLAG] & 2 else "0Table").read()
+        has_objects = any(path[0] == "ObjectPool" for path in ole.listdir())
     lost = [name for name, at in _STORIES.items() if any(body[at : at + 4])]
     if _has_margins(body, tables):
         lost.append("page headers or footers")
+    if has_objects:
+        lost.append("embedded objects")
     plain = [
         name for name, codes in _STYLE_CODES.items() if any(c in body or c in tables for c in codes)
     ]

@@ -1,10 +1,14 @@
 """OpenDocument. Raised text and comments are written into the XML as text, for anydoc to read."""
 
 import io
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 from zipfile import ZipFile
+
+from lxml import etree
 
 from periscope.documents.blocks import Attachment, Block, Paragraph, Place
 from periscope.documents.readers import image, office
@@ -14,8 +18,10 @@ from periscope.documents.readers.package import Element, attribute, rewritten, s
 from periscope.errors import UnreadableError
 
 CONTENT = "content.xml"
+_STYLES = "styles.xml"
 Styles = dict[str, dict[str, Any]]
 """By name, the fields of `Style` that each one sets."""
+_BODY = re.compile(rb"<office:body>\s*<office:(\w+)")
 _POSITION = re.compile(r"(super|[1-9])|(sub|-)")
 
 
@@ -32,10 +38,8 @@ def read(data: bytes) -> Iterator[Block]:
                 for element in span.iter():
                     element.text = element.text and marked(element.text, style)
         yield from office.read(rewritten(package, {CONTENT: content}))
-        if "styles.xml" in package.NameToInfo:
-            yield from _masters(package, content, known)
-        yield Place()
-        yield from _embedded(package)
+        yield from _masters(package, content, known)
+        yield from embedded(package)
 
 
 def styles(package: ZipFile) -> Styles:
@@ -44,10 +48,8 @@ def styles(package: ZipFile) -> Styles:
     if manifest in package.NameToInfo and b":encryption-data" in package.read(manifest):
         raise UnreadableError(ENCRYPTED)
     known: Styles = {}
-    for part in filter(package.NameToInfo.get, ("styles.xml", CONTENT)):
-        for style in stream(package, part, "style", "automatic-styles"):
-            if tag(style) != "style":
-                break
+    for part in filter(package.NameToInfo.get, (_STYLES, CONTENT)):
+        for style in definitions(package, part):
             fields = dict(known.get(attribute(style, "parent-style-name"), {}))
             said = style.find("{*}text-properties")
             if position := attribute(said, "text-position"):
@@ -60,6 +62,12 @@ def styles(package: ZipFile) -> Styles:
                 fields["font"] = symbol_font(name.removesuffix("1"))
             known[attribute(style, "name")] = fields
     return known
+
+
+def definitions(package: ZipFile, part: str) -> Iterator[Element]:
+    """The styles at the start of a part, without parsing the rest."""
+    elements = stream(package, part, "style", "automatic-styles")
+    return takewhile(lambda element: tag(element) == "style", elements)
 
 
 def styled(element: Element, known: Styles, outer: Style) -> Style:
@@ -82,26 +90,59 @@ def comment(note: Element, known: Styles) -> str:
     return " ".join(text(paragraph, known) for paragraph in note.iter("{*}p"))
 
 
-def _masters(package: ZipFile, content: Element, known: Styles) -> Iterator[Block]:
-    """Page headers and footers, also those of left or first pages, and the text behind slides."""
-    pieces = tree(package, "styles.xml").findall(".//{*}master-page/*")
-    for kind in ("header", "footer"):
-        shown = [
-            x for x in pieces if tag(x).startswith(kind) and attribute(x, "display") != "false"
-        ]
-        yield Place(location=f"page {kind}")
-        yield from _paragraphs(shown, known)
-        images = (attribute(each, "href") for piece in shown for each in piece.iter("{*}image"))
-        yield from image.in_margin(package.read(i) for i in images if i in package.NameToInfo)
-    used = {attribute(slide, "master-page-name") for slide in content.iter("{*}page")}
-    shapes = (x for x in pieces if attribute(x.getparent(), "name") in used and tag(x) != "notes")
-    yield Place(location="slide master")
-    yield from _paragraphs((x for x in shapes if not attribute(x, "class")), known)  # no prompts
-
-
-def _paragraphs(elements: Iterable[Element], known: Styles) -> Iterator[Paragraph]:
+def paragraphs(elements: Iterable[Element], known: Styles) -> Iterator[Paragraph]:
+    """Those in some elements, each once."""
     texts = (text(paragraph, known) for element in elements for paragraph in element.iter("{*}p"))
     return map(Paragraph, dict.fromkeys(texts))
+
+
+def shared_styles(package: ZipFile) -> Element:
+    """The part that has master pages, which a package may lack."""
+    return tree(package, _STYLES) if _STYLES in package.NameToInfo else etree.Element("none")
+
+
+def master_pieces(shared: Element) -> list[Element]:
+    """The headers, footers and shapes that master pages show."""
+    pieces = shared.iterfind(".//{*}master-page/*")
+    return [piece for piece in pieces if attribute(piece, "display") != "false"]
+
+
+def embedded(package: ZipFile) -> Iterator[Block]:
+    """A workbook or a chart in a document is a folder of the package."""
+    for name in (name for name in package.namelist() if name.endswith(f"/{CONTENT}")):
+        if not (body := _BODY.search(content := package.read(name))):  # a formula has none
+            continue
+        if body[1] == b"chart":
+            titles = tree(package, name).iter("{*}title", "{*}subtitle", "{*}footer")
+            yield from paragraphs(titles, {})
+        if body[1] in (b"spreadsheet", b"chart"):
+            with ZipFile(buffer := io.BytesIO(), "w") as workbook:
+                workbook.writestr(CONTENT, content)
+            yield Attachment(f"{posixpath.dirname(name)}.ods", buffer.getvalue())
+        else:
+            yield office.UNKNOWN_OBJECT
+
+
+def _masters(package: ZipFile, content: Element, known: Styles) -> Iterator[Block]:
+    """Page headers and footers, also those of left or first pages, and what is behind pages."""
+    pieces = master_pieces(shared := shared_styles(package))
+    places = {
+        f"page {k}": [x for x in pieces if tag(x).startswith(k)] for k in ("header", "footer")
+    }
+    used = {attribute(slide, "master-page-name") for slide in content.iter("{*}page")}
+    shapes = (x for x in pieces if attribute(x.getparent(), "name") in used and tag(x) != "notes")
+    places["slide master"] = [x for x in shapes if not attribute(x, "class")]  # no prompts
+    for location, shown in places.items():
+        yield Place(location=location)
+        yield from paragraphs(shown, known)
+        yield from _pictures(package, shown, "{*}image")
+    yield Place()
+    yield from _pictures(package, (content, shared), "{*}fill-image", "{*}background-image")
+
+
+def _pictures(package: ZipFile, elements: Iterable[Element], *tags: str) -> Iterator[Block]:
+    names = (attribute(each, "href") for element in elements for each in element.iter(*tags))
+    return image.in_margin(package.read(name) for name in names if name in package.NameToInfo)
 
 
 def _become_span(note: Element, shown: str) -> None:
@@ -110,15 +151,3 @@ def _become_span(note: Element, shown: str) -> None:
         note.tag.replace(":office:", ":text:").replace("annotation", "span"),
         shown,
     )
-
-
-def _embedded(package: ZipFile) -> Iterator[Attachment]:
-    """A workbook in a document is a folder of the package."""
-    for folder in (
-        n.removesuffix(CONTENT) for n in package.namelist() if n.endswith(f"/{CONTENT}")
-    ):
-        content = package.read(folder + CONTENT)
-        if re.search(rb"<office:(?:spreadsheet|chart)\b", content):
-            with ZipFile(buffer := io.BytesIO(), "w") as workbook:
-                workbook.writestr(CONTENT, content)
-            yield Attachment(f"{folder.strip('/')}.ods", buffer.getvalue())

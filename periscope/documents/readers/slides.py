@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from zipfile import ZipFile
 
 from periscope.documents.blocks import Block, Paragraph, Place
-from periscope.documents.readers import drawings, office
+from periscope.documents.readers import drawings, image, office
 from periscope.documents.readers.package import links, main_part, tree
 
 
@@ -30,7 +30,7 @@ def read(data: bytes) -> Iterator[Block]:
 
 
 def _behind(package: ZipFile, part: str, kind: str, seen: set[str]) -> Iterator[Block]:
-    """The text that a slide shows from its layout and master, unless an earlier one has."""
+    """What a slide shows from its layout and master, unless an earlier one has."""
     for target in links(package, part, kind).values():
         if target not in seen and tree(package, part).get("showMasterSp") not in ("0", "false"):
             seen.add(target)
@@ -38,6 +38,7 @@ def _behind(package: ZipFile, part: str, kind: str, seen: set[str]) -> Iterator[
             for shape in root.xpath("//*[*/*/*[local-name()='ph']]"):  # a prompt for the author
                 shape.clear()
             yield from drawings.blocks(root)
+            yield from image.in_margin(map(package.read, links(package, target, "image").values()))
             yield from _behind(package, target, "slideMaster", seen)
 
 

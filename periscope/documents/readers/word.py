@@ -8,7 +8,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from periscope.documents.blocks import Attachment, Block, Gap, Paragraph, Place
-from periscope.documents.readers import UNKNOWN, format_of, image, office
+from periscope.documents.readers import UNKNOWN, drawings, format_of, image, office
 from periscope.documents.readers.marks import QUOTED, RAISED, Style, about, in_font, joined, marked
 from periscope.documents.readers.package import (
     Element,
@@ -28,7 +28,7 @@ _STRUCK = "struck"  # our own mark on a run
 
 
 def read(data: bytes) -> Iterator[Block]:
-    """The body and notes, then page headers, footers, comments and parts in other formats."""
+    """The body and notes, then charts, page headers, footers, comments and other formats."""
     if not data.startswith(b"PK"):  # encrypted, or the older format under the newer name
         yield from office.read(data)
         return
@@ -42,7 +42,11 @@ def read(data: bytes) -> Iterator[Block]:
         stories = [main, *parts("footnotes", "endnotes", "header", "footer", "comments")]
         trees = {part: tree(package, part) for part in stories}
         unknown = sum(_write_out(root, styles) for root in trees.values())
+        charts = _take_charts(package, trees)
         yield from office.read(rewritten(package, trees))
+        for name, part in charts.items():
+            yield Place(location=name)
+            yield from drawings.blocks(tree(package, part))
         for kind in ("header", "footer"):
             texts = (_text(p) for part in parts(kind) for p in trees[part].iter("{*}p"))
             yield Place(location=f"page {kind}")
@@ -73,6 +77,20 @@ def _styles(styles: list[Element]) -> dict[str, dict[str, Element]]:
             chain.append(base)
         resolved[name] = {tag(e): e for n in chain[::-1] for e in by_name[n].iterfind("{*}rPr/*")}
     return resolved
+
+
+def _take_charts(package: ZipFile, trees: dict[str, Element]) -> dict[str, str]:
+    """Each chart's part, by the name that is left in its place. anydoc reads only some kinds."""
+    charts: dict[str, str] = {}
+    for story, root in trees.items():
+        parts = links(package, story, "chart", "chartEx")
+        for chart in root.findall(".//{*}chart") if parts else ():
+            if part := parts.get(attribute(chart, "id")):
+                charts[name := f"chart {len(charts) + 1}"] = part
+                run = next(chart.iterancestors("{*}r"))
+                _become_text(etree.SubElement(run, run.tag), f" [{name}]")
+                chart.getparent().remove(chart)
+    return charts
 
 
 def _write_out(root: Element, styles: dict[str, dict[str, Element]]) -> int:

@@ -4,8 +4,8 @@ import io
 from collections.abc import Iterator
 from zipfile import ZipFile
 
-from periscope.documents.blocks import Block
-from periscope.documents.readers import opendocument
+from periscope.documents.blocks import Block, Gap
+from periscope.documents.readers import office, opendocument
 from periscope.documents.readers.sheets import ods, xls, xlsx
 
 
@@ -13,7 +13,12 @@ def read(data: bytes) -> Iterator[Block]:
     """A section for each sheet. Programs give all of these formats the suffix `xls`."""
     if not data.startswith(b"PK"):
         yield from xls.read(data)
-    else:
-        with ZipFile(io.BytesIO(data)) as package:
-            is_ods = opendocument.CONTENT in package.NameToInfo
-            yield from ods.read(package) if is_ods else xlsx.read(package)
+        return
+    with ZipFile(io.BytesIO(data)) as package:
+        if opendocument.CONTENT in package.NameToInfo:
+            yield from ods.read(package)
+        elif "xl/workbook.bin" in package.NameToInfo:
+            yield from office.read(data)
+            yield Gap("only its cells are read; save it as xlsx")
+        else:
+            yield from xlsx.read(package)

@@ -1,5 +1,6 @@
 """One sheet's cells, whatever file they came from, as tables."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,8 @@ from periscope.documents.readers.numbers import formatted
 from periscope.documents.readers.tables import are_amounts, repeated, table
 
 _BATCH = 50_000  # numbers that are formatted at once
+# In a page header: an ampersand; a font, size, colour or style; and a section or a field.
+_CODE = re.compile(r'&(?:(&)|"[^"]*"|\d+|K.{6}|[BEHIOSUXY]|([A-Z]))')
 
 
 @dataclass
@@ -63,6 +66,11 @@ class Sheet:
                 named = named or after_blank
             after_blank = 0
         return [rows[start:end] for start, end in pairwise([*starts, len(rows)])]
+
+
+def margin(coded: str) -> str:
+    """The words of one of Excel's page headers or footers."""
+    return " ".join(_CODE.sub(lambda code: code[1] or " " * bool(code[2]), coded).split())
 
 
 def _within(numbers: Sequence[int], span: range) -> Sequence[int]:

@@ -6,17 +6,17 @@ from itertools import pairwise
 
 import xlrd
 
-from periscope.documents.blocks import Block, Gap
+from periscope.documents.blocks import Block
 from periscope.documents.readers import office
 from periscope.documents.readers.marks import Style, joined, marked, symbol_font
+from periscope.documents.readers.sheets.records import Unparsed
 from periscope.documents.readers.sheets.sheet import Look, Numbers, Sheet
 
 _SCRIPTS = (0, 1, -1)
-_SHAPE_TEXT = b"\xb6\x01\x12\x00"  # how the record of a comment's or a text box's words opens
 
 
 def read(data: bytes) -> Iterator[Block]:
-    """Each sheet's cells and comments."""
+    """Each sheet's cells, comments, and page headers and footers."""
     try:
         book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
@@ -30,8 +30,9 @@ def read(data: bytes) -> Iterator[Block]:
     ]
     codes = {number: form.format_str or number for number, form in book.format_map.items()}
     looks = [Look(codes.get(xf.format_key, 0), fonts[xf.font_index]) for xf in book.xf_list]
+    unparsed = Unparsed(data, book)
     for source in book.sheets():
-        sheet = Sheet(source.name, bool(source.visibility))
+        sheet = Sheet(source.name, bool(source.visibility), margins=unparsed.margins[source.number])
         numbers = Numbers(sheet, from_1904=bool(book.datemode))
         for row in range(source.nrows):
             for column, cell in enumerate(source.row(row)):
@@ -59,5 +60,4 @@ def read(data: bytes) -> Iterator[Block]:
         sheet.merged += [(range(*span[:2]), range(*span[2:])) for span in source.merged_cells]
         sheet.comments += [(*at, note.text) for at, note in source.cell_note_map.items()]
         yield from sheet.blocks()
-    if data.count(_SHAPE_TEXT) > sum(len(source.cell_note_map) for source in book.sheets()):
-        yield Gap("its text boxes are not read; save it as xlsx")
+    yield from unparsed.gaps()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache, reduce
 from zipfile import ZipFile
 
-from periscope.documents.blocks import Block, Gap
-from periscope.documents.readers import drawings
+from periscope.documents.blocks import Block, Gap, Place
+from periscope.documents.readers import drawings, image
 from periscope.documents.readers.marks import Style, joined, marked, symbol_font
 from periscope.documents.readers.package import (
     Element,
@@ -19,12 +19,13 @@ from periscope.documents.readers.package import (
     tag,
     tree,
 )
-from periscope.documents.readers.sheets.sheet import Look, Numbers, Sheet
+from periscope.documents.readers.sheets.sheet import Look, Numbers, Sheet, margin
 from periscope.documents.tidying import label
 
 _ESCAPED = re.compile(r"_x([0-9A-F]{4})_")
-# In a page header: a font, a size, a colour, a field such as the page number, or an ampersand.
-_CODE = re.compile(r'&(?:"[^"]*"|\d+|K.{6}|[A-Z]|(&))')
+_UNSAVED = "formulas with no saved value; save it in Excel"
+_RICH = "cells with a picture or linked data in place of a value"
+_MEDIA = re.compile(r"/media/.")
 _TRUE = ("1", "true")
 _DIGITS = "0123456789"
 
@@ -32,24 +33,30 @@ _Runs = str | list[tuple[str, Style | None]]  # None is the cell's own style
 
 
 def read(package: ZipFile) -> Iterator[Block]:
-    """Each sheet's cells and comments, then its text boxes, charts and pictures."""
+    """Each sheet's cells and comments, then its text boxes, charts and pictures.
+
+    Last come the pictures in page headers, behind sheets and in cells.
+    """
     main = main_part(package)
     book = _Book(package, main)
     parts = links(package, main, "worksheet", "chartsheet", "dialogsheet", "xlMacrosheet")
+    drawn = set[str]()
     for entry in book.root.iterfind("{*}sheets/{*}sheet"):
         sheet = Sheet(entry.get("name"), entry.get("state", "visible") != "visible")
         if not (part := parts.get(attribute(entry, "id"))):
             yield Gap(f"sheet {label(sheet.name)} is missing from the file")
             continue
-        if book.fill(sheet, part):
-            yield Gap(
-                f"sheet {label(sheet.name)} has formulas with no saved value; save it in Excel"
-            )
+        for fault in sorted(book.fill(sheet, part)):
+            yield Gap(f"sheet {label(sheet.name)} has {fault}")
         sheet.comments += _comments(package, part)
         yield from sheet.blocks()
         for drawing in links(package, part, "drawing").values():
             yield from drawings.of_part(package, drawing)
+            drawn.update(links(package, drawing, "image").values())
         yield from drawings.embedded(package, part)
+    yield Place()
+    media = (name for name in package.namelist() if _MEDIA.search(name) and name not in drawn)
+    yield from image.in_margin(map(package.read, media))
 
 
 class _Book:
@@ -64,15 +71,12 @@ class _Book:
         styles = (tree(package, part) for part in links(package, main, "styles").values())
         self.looks = {str(n): look for root in styles for n, look in enumerate(_looks(root))}
 
-    def fill(self, sheet: Sheet, part: str) -> int:
-        """Returns how many formulas have no value."""
-        numbers, row, unsaved = Numbers(sheet, from_1904=self.from_1904), -1, 0
+    def fill(self, sheet: Sheet, part: str) -> set[str]:
+        """Returns the kinds of cell that have no value to read."""
+        numbers, row, faults = Numbers(sheet, from_1904=self.from_1904), -1, set[str]()
         for element in stream(self.package, part, "row", "mergeCell", "headerFooter"):
             if tag(element) == "headerFooter":
-                margins = (_text(margin.text or "", Style()) for margin in element)
-                sheet.margins += (
-                    _CODE.sub(lambda code: code[1] or " ", m).strip() for m in margins
-                )
+                sheet.margins += (margin(_text(each.text or "", Style())) for each in element)
                 continue
             if tag(element) == "mergeCell":
                 first, _, last = element.get("ref").partition(":")
@@ -84,11 +88,11 @@ class _Book:
                 at = cell.get("r")
                 column = _column(at.rstrip(_DIGITS)) if at else column + 1
                 if len(cell):
-                    unsaved += self._put(cell, sheet, numbers, row, column)
+                    faults.add(self._put(cell, sheet, numbers, row, column))
         numbers.flush()
-        return unsaved
+        return faults - {""}
 
-    def _put(self, cell: Element, sheet: Sheet, numbers: Numbers, row: int, column: int) -> bool:
+    def _put(self, cell: Element, sheet: Sheet, numbers: Numbers, row: int, column: int) -> str:
         value, formula, kind = "", None, cell.get("t", "n")
         runs: _Runs = ""
         for child in cell:
@@ -100,7 +104,10 @@ class _Book:
                 formula = child.text or "…"
         if formula and kind == "n" and (not value or (self.is_stale and value == "0")):
             sheet.cells[row][column] = f"={formula} (not calculated)"
-            return True
+            return _UNSAVED
+        if kind == "e" and cell.get("vm"):  # the error is only for older programs
+            sheet.cells[row][column] = "(not read)"
+            return _RICH
         look = self.looks.get(cell.get("s", "0")) or Look()
         if value and kind == "n":
             numbers.put(row, column, float(value), look)
@@ -108,7 +115,7 @@ class _Book:
             sheet.cells[row][column] = "TRUE" if value in _TRUE else "FALSE"
         elif text := _text(self.strings[int(value)] if value and kind == "s" else runs, look.style):
             sheet.cells[row][column] = text
-        return False
+        return ""
 
 
 def _looks(styles: Element) -> Iterator[Look]:

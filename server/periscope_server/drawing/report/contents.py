@@ -24,7 +24,7 @@ def contents(
     result: Maps, corpus: Corpus, marks: Sequence[Sequence[Mark]], kept: excerpts.Kept
 ) -> dict[str, Any]:
     """Paths are given from the folder that holds all the files."""
-    paths = [path for source in corpus.sources for path in (source.path, *source.copies)]
+    paths = [path for source in corpus.sources for path in source.paths]
     folder = shared_folder(paths)
     files = [
         {
