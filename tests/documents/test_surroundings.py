@@ -179,3 +179,21 @@ def test_a_scatter_chart_in_a_document_is_read_or_named(root, read, kind):
     assert ("81" in document.text) == (kind != "doc")
     assert ("embedded objects are not read" in " ".join(document.gaps)) == (kind == "doc")
     assert document.text.startswith("See [chart 1]") == (kind == "as written")
+
+
+@pytest.mark.parametrize("kind", ["as written", *slow("odt", "rtf", "doc")])
+def test_a_watermark_is_read_or_named(root, read, kind):
+    (written := docx.Document()).add_paragraph("The lease ends in May.")
+    written.sections[0].header.paragraphs[0].add_run()._r.append(
+        parse_xml(
+            f'<w:pict {nsdecls("w")} xmlns:v="urn:schemas-microsoft-com:vml" '
+            'xmlns:o="urn:schemas-microsoft-com:office:office">'
+            '<v:shapetype id="_x0000_t136" o:spt="136"><v:textpath on="t"/></v:shapetype><v:shape '
+            'id="PowerPlusWaterMarkObject1" type="#_x0000_t136" style="width:400pt;height:99pt">'
+            '<v:textpath string="Projet révisé"/></v:shape></w:pict>'
+        )
+    )
+    written.save(path := root / "a.docx")
+    document = read(path if kind == "as written" else makers.saved_as(path, kind))
+    assert document.text.count("Projet révisé") == (kind != "doc")
+    assert ("WordArt shapes are not read" in " ".join(document.gaps)) == (kind == "doc")

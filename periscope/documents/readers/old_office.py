@@ -1,6 +1,7 @@
 """What anydoc loses of a .doc or a .ppt without saying so. The offsets are those of [MS-DOC]."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,6 +10,8 @@ import olefile
 
 from periscope.documents.blocks import Gap
 
+WORD_ART = re.compile(rb"[\x08-\x0a]\x0a\xf0\x08\0\0\0")
+"""How the record of such a shape opens, in any of Office's binary files."""
 # Where a .doc counts the characters of other stories than the body, and the codes with which it
 # raises text, strikes it twice and tracks its deletion.
 _STORIES = {"comments": 0x5C, "text boxes": 0x64}
@@ -35,6 +38,8 @@ def losses(data: bytes) -> Iterator[Gap]:
     lost = [name for name, at in _STORIES.items() if any(body[at : at + 4])]
     if _has_margins(body, tables):
         lost.append("page headers or footers")
+    if WORD_ART.search(tables):
+        lost.append("WordArt shapes")
     if has_objects:
         lost.append("embedded objects")
     plain = [

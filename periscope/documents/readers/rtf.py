@@ -13,6 +13,7 @@ _TOKEN = re.compile(
     re.S,
 )
 _FONT = re.compile(r"\\f(\d+)(?:\\[a-z]+\d* ?|\{[^{}]*\})*+ *+(Symbol|Wingdings[ 23]*) *[;{]")
+_WORD_ART = re.compile(r"\{\\sp\s*\{\\sn gtextUNICODE\}\s*\{\\sv ((?:[^{}\\]|\\.)*+)\}\s*\}")
 _SCRIPTS = {"super": 1, "sub": -1, "nosupersub": 0}
 _ASIDES = frozenset(
     "annotation shptxt header headerf headerl headerr footer footerf footerl footerr".split()
@@ -30,8 +31,8 @@ class _State(NamedTuple):
 
 
 def read(data: bytes) -> Iterator[Block]:
-    """The body, then its comments, text boxes, page headers and footers."""
-    source = data.decode("latin-1")
+    """The body, then its comments, text boxes, watermarks, page headers and footers."""
+    source = _WORD_ART.sub(r"{\\shptxt \1}", data.decode("latin-1"))
     fonts = dict(_FONT.findall(source))
     stack, body, asides = [_State()], list[str](), list[str]()
     for token in _TOKEN.finditer(source):

@@ -3,6 +3,7 @@
 import io
 import posixpath
 from collections.abc import Iterator
+from itertools import islice
 from zipfile import ZipFile
 
 from lxml import etree
@@ -87,8 +88,7 @@ def _take_charts(package: ZipFile, trees: dict[str, Element]) -> dict[str, str]:
         for chart in root.findall(".//{*}chart") if parts else ():
             if part := parts.get(attribute(chart, "id")):
                 charts[name := f"chart {len(charts) + 1}"] = part
-                run = next(chart.iterancestors("{*}r"))
-                _become_text(etree.SubElement(run, run.tag), f" [{name}]")
+                _add_to_run(chart, f" [{name}]")
                 chart.getparent().remove(chart)
     return charts
 
@@ -100,6 +100,9 @@ def _write_out(root: Element, styles: dict[str, dict[str, Element]]) -> int:
         if tag(control.getparent()) in ("tbl", "tr"):
             for inner in control.findall("{*}sdtContent/*"):
                 control.addprevious(inner)
+    for art in root.findall(".//{*}textpath[@string]"):  # a watermark, or other WordArt
+        if next(art.iterancestors("{*}Fallback"), None) is None:
+            _add_to_run(art, f" {art.get('string')} ")
     for ruby in list(root.iter("{*}ruby")):  # the reading aid goes, and the word under it stays
         _become_text(ruby, "".join(t.text or "" for t in ruby.iterfind("{*}rubyBase//{*}t")))
     for run in list(root.iter(root.tag.rpartition("}")[0] + "}r")):
@@ -145,6 +148,11 @@ def _shown(child: Element, font: str) -> str | None:
                 entries[min(int(next(filter(None, chosen), 0)), len(entries) - 1)], "val"
             )
     return None
+
+
+def _add_to_run(drawn: Element, text: str) -> None:
+    for run in islice(drawn.iterancestors("{*}r"), 1):
+        _become_text(etree.SubElement(run, run.tag), text)
 
 
 def _become_text(element: Element, text: str) -> None:

@@ -10,6 +10,7 @@ import xlrd
 from xlrd.biffh import XL_WORKSHEET, bofcodes, unpack_string, unpack_unicode_update_pos
 
 from periscope.documents.blocks import Gap
+from periscope.documents.readers.old_office import WORD_ART
 from periscope.documents.readers.sheets.sheet import margin
 
 _HEAD = struct.Struct("<HH")  # a record's kind and size
@@ -18,7 +19,7 @@ _MORE_MARGINS = 0x89C  # those of first and even pages, whose texts come after
 _MORE_MARGINS_AT = 38  # so many bytes
 _SHAPE_TEXT = 0x1B6  # a comment's or a text box's
 _KINDS = {0x1002: "charts", 0x7F: "pictures", 0xE9: "pictures", 0x866: "pictures"}
-_DRAWINGS, _PICTURE_STORE = 0xEB, b"\x01\xf0"
+_DRAWINGS, _SHAPES, _PICTURE_STORE = 0xEB, 0xEC, b"\x01\xf0"
 _UNICODE = 80  # the version from which text is Unicode
 
 
@@ -36,7 +37,7 @@ class Unparsed:
                 self.margins[sheet] += _texts(body, book)
             elif kind == _MORE_MARGINS:
                 self.margins[sheet] += _texts(body[_MORE_MARGINS_AT:], book)
-            elif kind == _SHAPE_TEXT:
+            elif kind == _SHAPE_TEXT or (kind == _SHAPES and WORD_ART.search(body)):
                 self._unread["text boxes"] += 1
             elif kind in _KINDS or (kind == _DRAWINGS and _has_pictures(body)):
                 self._unread[_KINDS.get(kind, "pictures")] += 1
