@@ -60,6 +60,7 @@ def test_a_python_example_runs(code):
 
 
 @pytest.mark.parametrize(("command", "reply"), [*examples()])
+@pytest.mark.slow
 def test_a_command_prints_what_the_manual_shows(command, reply):
     printed = output(PERISCOPE, *shlex.split(command)[1:])
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

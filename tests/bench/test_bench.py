@@ -119,6 +119,7 @@ def test_no_document_is_on_both_sides_of_the_split(tmp_path):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_with_a_strong_judge_auto_keeps_what_full_finds_for_few_tokens(tmp_path, monkeypatch):
     monkeypatch.setattr(simulated, "Lineup", lineup)
     records = []

@@ -35,6 +35,7 @@ def verdicts(engine):
         return [periscope.locate_evidence(text, "Which ship sank?") for text in texts]
 
 
+@pytest.mark.slow
 def test_a_judge_gives_no_absent_until_it_is_calibrated_and_then_by_its_own_scale():
     engine = FakeEngine(gloomy, weights="")
     before = verdicts(engine)

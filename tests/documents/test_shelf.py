@@ -178,6 +178,7 @@ def test_a_file_that_changes_after_a_worker_began_on_it_is_read_as_it_is(root, l
     assert last.document.outline.parts[0].name == "new"
 
 
+@pytest.mark.slow
 def test_the_least_recently_used_go_but_never_the_current_calls(root, listed, shelf, monkeypatch):
     monkeypatch.setattr(module, "CAPACITY", 25_000)
     write_tree(root, {name: name * 10_000 for name in "abc"})

@@ -39,6 +39,7 @@ def test_the_words_that_name_the_whole_file_are_known_but_not_its_year():
 
 
 @pytest.mark.parametrize("engine", [FakeCrossEncoder, FakeEngine])
+@pytest.mark.slow
 def test_other_wordings_find_the_passage_and_the_question_still_judges(engine):
     fact = "Purchases of property and equipment came to 1,577."
     texts = [Text(prose(200, {150: fact} if n == 3 else {}, seed=n), f"{n}") for n in range(5)]

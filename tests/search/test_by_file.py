@@ -49,6 +49,7 @@ def test_each_file_has_its_own_verdict_and_quotation(folder, judge, effort):
     assert result.coverage == 1 or effort == "auto"
 
 
+@pytest.mark.slow
 def test_only_a_strong_judge_says_that_a_file_lacks_a_clause(folder):
     assert probe(folder, FakeEngine()).maps[0].files[3].verdict == "absent"
     assert probe(folder).maps[0].files[3].verdict == "undetermined"

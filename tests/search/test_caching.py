@@ -103,6 +103,7 @@ def test_a_full_disk_loses_only_what_does_not_fit(tmp_path):
         assert (cache.get(key(0)), cache.get(key(1))) == (b"kept", None)
 
 
+@pytest.mark.slow
 def test_the_cache_stays_under_its_cap_and_keeps_the_newest(tmp_path):
     with closing(Cache(tmp_path, 10**6)) as cache:
         for n in range(3000):

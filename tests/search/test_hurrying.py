@@ -37,6 +37,7 @@ def test_each_of_as_many_hits_as_were_asked_for_is_shown():
 
 @settings(max_examples=4)
 @given(st.integers(0, 5999))
+@pytest.mark.slow
 def test_a_reworded_sentence_is_found_by_embedding_a_small_part_of_a_long_text(place):
     text = prose(6000, {place: SAID})
     result, embedded = locate(text, REWORDED)
@@ -65,6 +66,7 @@ def test_a_text_is_swept_where_it_could():
 
 
 @pytest.mark.parametrize("more", [{"effort": "full"}, {"embed_seconds": 100}], ids=str)
+@pytest.mark.slow
 def test_all_of_the_text_is_embedded_on_request(more):
     text = prose(1000)
     assert locate(text, QUESTION, **more)[1] > 0.9 * len(text)

@@ -84,6 +84,7 @@ def test_after_any_edits_the_stored_signals_equal_fresh_ones(cache, monkeypatch,
         np.testing.assert_equal(signals(files, cache), signals(files, None))
 
 
+@pytest.mark.slow
 def test_only_the_files_that_differ_are_learnt_and_volumes_stay_few(cache):
     learnt = []
 

@@ -59,6 +59,7 @@ def deflated_spaces(megabytes):
     return first + block * (megabytes - 1)
 
 
+@pytest.mark.slow
 async def test_a_broken_file_is_refused_alone_and_skipped_among_others(tmp_path, model):
     whole = samples.write_pdf(tmp_path / "whole.pdf", ["Nothing.", ANSWER]).read_bytes()
     (tmp_path / "cut.pdf").write_bytes(whole[: len(whole) // 2])

@@ -73,6 +73,7 @@ def test_the_cache_can_be_measured_and_cleared():
     assert ": 0 entries" in run("cache", "clear")
 
 
+@pytest.mark.slow
 def test_the_doctor_passes_a_sound_engine():
     report = run("doctor", HANDBOOK.parent, "--engine", "embedded")
     assert all(word in report for word in ("MiniLM", "tokens a second", str(HANDBOOK.parent)))

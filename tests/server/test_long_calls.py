@@ -33,6 +33,7 @@ async def until(condition):
             await anyio.sleep(0.02)
 
 
+@pytest.mark.slow
 async def test_polls_rise_to_the_result_of_one_uninterrupted_call(model, tmp_path):
     replies = []
     async with connect(tmp_path) as client:

@@ -51,6 +51,7 @@ def test_fetch_gets_all_that_the_embedded_engine_can_use(downloads):
     assert set(downloads) == {JUDGE, *STAND_INS, *EMBEDDERS}
 
 
+@pytest.mark.slow
 def test_fetch_leaves_out_what_a_served_model_does_itself_unless_it_cannot_be_asked(downloads):
     with StandIn() as model:
         assert fetch(url=model.url) == 0 and set(downloads) == EMBEDDERS

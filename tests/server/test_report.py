@@ -425,6 +425,7 @@ def test_a_log_shows_an_entry_among_its_neighbours_and_holds_no_more(show, tmp_p
     assert len(report.page(result)) < 100_000
 
 
+@pytest.mark.slow
 def test_questions_share_one_copy_of_the_text(result_of):
     result = result_of(reports.novel)
     assert len(report.page(replace(result, maps=result.maps * 5))) < 1.1 * len(report.page(result))

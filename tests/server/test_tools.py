@@ -40,6 +40,7 @@ async def test_the_tool_list_is_small_flat_and_read_only(client):
     assert all(tool.annotations.read_only_hint for tool in listed.tools)
 
 
+@pytest.mark.slow
 async def test_a_sentence_planted_in_a_novel_comes_first_with_its_line(client, folder):
     novel = ROOT.parent / "shared" / "eval" / "haystacks" / "moby-dick.txt"
     lines = (novel.read_text(encoding="utf-8") if novel.exists() else prose(2500)).split("\n")
@@ -55,6 +56,7 @@ async def test_a_sentence_planted_in_a_novel_comes_first_with_its_line(client, f
     assert (await call(client, "read_passage", **place))["text"] == best["text"]
 
 
+@pytest.mark.slow
 async def test_a_default_reply_is_small_and_its_text_is_complete_by_itself(client):
     arguments = {"paths": ["handbook.md"], "question": "What does a student pay for a night?"}
     await finish(client, "locate_evidence", **arguments)
@@ -87,6 +89,7 @@ async def test_500_files_are_ranked_within_the_budget(client, folder):
     assert ruler.count(json.dumps(reply)) <= 1800
 
 
+@pytest.mark.slow
 async def test_each_question_gets_a_map_that_is_a_resource(client):
     questions = ["How many puffins nest there?", "Who composed the opera Carmen?"]
     await finish(client, "probe_document", paths=["handbook.md"], questions=questions)
@@ -101,6 +104,7 @@ async def test_each_question_gets_a_map_that_is_a_resource(client):
     assert (await client.read_resource(link.uri)).contents
 
 
+@pytest.mark.slow
 async def test_every_format_and_encoding_gives_the_same_passage(client, folder):
     parts = paragraphs(12)
     (folder / "formats").mkdir()
@@ -112,6 +116,7 @@ async def test_every_format_and_encoding_gives_the_same_passage(client, folder):
         assert best["text"] in (await call(client, "read_passage", **place))["text"], name
 
 
+@pytest.mark.slow
 async def test_a_row_comes_with_its_tables_title_and_column_names(client, folder):
     rows = [[f"Deckhand {n}", f"{30_000 + n:,}", "monthly"] for n in range(150)]
     rows[120][0] = "Lighthouse keeper"
@@ -134,6 +139,7 @@ async def test_other_wordings_find_a_row_that_the_question_does_not_name(client,
     assert "913" in reply["passages"][0]["text"] and "2026" in reply["passages"][0]["context"]
 
 
+@pytest.mark.slow
 async def test_a_cited_section_comes_with_the_clause_that_cites_it(client, folder):
     bodies = dict(enumerate(paragraphs(40), 1))
     bodies[6] = "Deposit. The landlord returns the tenant's deposit as Section 31 provides."
@@ -190,6 +196,7 @@ async def test_a_2025_client_is_served_in_the_folders_that_it_offers(folder):
         assert "Skerry" in (await call(client, "read_passage", path="handbook.md"))["text"]
 
 
+@pytest.mark.slow
 async def test_neither_the_root_nor_a_home_folder_is_read_by_default(folder):
     for cwd, env in (("/", {}), (folder, {"HOME": str(folder)})):
         async with connect(cwd=cwd, env=env) as client:

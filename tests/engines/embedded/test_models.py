@@ -30,6 +30,7 @@ def periscope(tmp_path_factory):
         yield periscope
 
 
+@pytest.mark.slow
 def test_a_sentence_that_shares_no_word_with_the_question_comes_first(periscope):
     fact = "The physician practises the cello each night."
     text = Text(prose(150, {97: fact}))

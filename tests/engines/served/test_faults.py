@@ -107,6 +107,7 @@ async def test_a_frozen_server_is_an_error_long_before_a_stall(engine, standin, 
             await call()
 
 
+@pytest.mark.slow
 async def test_a_late_server_that_answers_a_ping_is_waited_for(engine, standin, monkeypatch):
     monkeypatch.setattr(pacing, "PING_SECONDS", 0.5)
     monkeypatch.setattr(pacing, "_SLOWDOWN", 0)
@@ -123,6 +124,7 @@ async def test_a_slow_server_with_a_long_queue_has_not_stalled(engine, standin, 
     assert standin.requests["/v1/completions"] == 20
 
 
+@pytest.mark.slow
 async def test_a_server_known_to_be_slow_is_given_longer_for_a_long_span(remote, monkeypatch):
     with StandIn(tokens_per_second=1000) as server:
         engine = remote(server.url)

@@ -19,7 +19,11 @@ from periscope.engines.served.link import gather
 from periscope.engines.served.local_vllm import LocalVllm
 from periscope.errors import EngineError, InputError, NoRoomError
 
-pytestmark = [pytest.mark.anyio, pytest.mark.skipif(os.name != "posix", reason="as vLLM is")]
+pytestmark = [
+    pytest.mark.anyio,
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="as vLLM is"),
+]
 
 LARGE, SMALL = "Qwen/Qwen3.5-4B", "Qwen/Qwen3.5-2B"
 ASK = [Question("Where is the key?")]
@@ -156,7 +160,6 @@ async def test_killing_the_last_user_leaves_no_orphan(machine):
     await gone(machine.launches[0])
 
 
-@pytest.mark.slow
 async def test_a_vllm_that_ignores_sigterm_is_killed(machine):
     engine = machine.engine("stubborn")
     await engine.start(print)
@@ -175,7 +178,6 @@ async def test_a_vllm_that_died_is_started_again_with_the_same_identity(machine)
     assert len(machine.launches) == 2
 
 
-@pytest.mark.slow
 async def test_a_vllm_whose_supervisor_was_killed_is_replaced(machine):
     engine = machine.engine()
     await engine.start(print)

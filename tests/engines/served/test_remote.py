@@ -165,6 +165,7 @@ async def test_a_restart_changes_the_identity_only_with_other_weights(remote, st
         assert (await engine.start(print)).identity != first.identity
 
 
+@pytest.mark.slow
 async def test_each_span_is_computed_once_on_one_replica_however_small_the_cache(remote):
     spans = [f"part{number} " * 1000 for number in range(24)]
     questions = [Question(f"Who had boat {number}?") for number in range(8)]
