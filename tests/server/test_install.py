@@ -121,14 +121,17 @@ async def test_the_bundle_validates_packs_and_answers_once_unpacked(uv, source, 
     assert ANSWER in await served_answer(server, folder)
 
 
-def test_no_system_needs_a_compiler(uv, monkeypatch):
-    """An installer takes the newest release even if that has no wheel, so both lists must agree."""
+def test_no_system_needs_a_compiler(uv, monkeypatch, tmp_path):
+    """An installer takes the newest release even if that has no wheel, so each must have one."""
     monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", "13.0")
     resolve = uv, "pip", "compile", ROOT / "pyproject.toml", "--extra", "grammars", "--no-header"
 
     def check(platform):
         there = *resolve, "--python-version", PYTHON, "--python-platform", platform
-        assert run(*there) == run(*there, "--only-binary", ":all:", "--offline"), platform
+        newest = run(*there, "--no-annotate")
+        (pins := tmp_path / f"{platform}.txt").write_text(newest)  # a release may come meanwhile
+        wheels = "--only-binary", ":all:", "--offline", "--constraints", pins
+        assert run(*there, "--no-annotate", *wheels) == newest, platform
 
     systems = "pc-windows-msvc", "apple-darwin", "manylinux_2_28"
     with ThreadPoolExecutor(6) as pool:
