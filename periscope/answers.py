@@ -107,6 +107,7 @@ async def choose(call: Call, text: str, options: tuple[str, ...]) -> Choice:
 
     [found] = await _search(call, [text], Choose(PEAKS, options, one_read=one_read), so_far)
     call.watch.best = lambda: so_far([found])
+    call.watch.seconds_left = lambda: None  # the reader may not even be downloaded yet
     call.watch.report("choosing")
     doubt = "The local model is not confident: decide from the passages."
     try:

@@ -115,7 +115,7 @@ async def findings_for(
         watch.done, watch.seconds_left = plan.done, plan.seconds_left
         before = tally.probes + tally.cached_probes
         await search(plan)
-        watch.seconds_left = lambda: None
+        watch.seconds_left = lambda: 0
         probes = (tally.probes + tally.cached_probes - before) // len(new)
         # The keys are made anew, as the embedder may have been downloaded since.
         for (question, state), place in zip(states.items(), keys(context, new, task), strict=True):
