@@ -15,6 +15,8 @@ from docx.oxml.ns import nsdecls, nsmap
 from pptx.chart.data import XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
+from periscope.documents.blocks import Picture
+from periscope.documents.readers import slides
 from tests.documents import makers
 from tests.programs import slow
 
@@ -197,3 +199,13 @@ def test_a_watermark_is_read_or_named(root, read, kind):
     document = read(path if kind == "as written" else makers.saved_as(path, kind))
     assert document.text.count("Projet révisé") == (kind != "doc")
     assert ("WordArt shapes are not read" in " ".join(document.gaps)) == (kind == "doc")
+
+
+def test_a_picture_that_layouts_share_is_passed_on_once(root):
+    deck = pptx.Presentation()
+    for layout in list(deck.slide_layouts)[:3]:
+        deck.slides.add_slide(layout)
+        _, link = layout.part.get_or_add_image_part(picture(root, LARGE))
+        layout.shapes._spTree.add_pic(99, "Art", "", link, 0, 0, 2_000_000, 900_000)
+    deck.save(path := root / "a.pptx")
+    assert sum(isinstance(block, Picture) for block in slides.read(path.read_bytes())) == 1

@@ -26,7 +26,7 @@ _POSITION = re.compile(r"(super|[1-9])|(sub|-)")
 
 
 def read(data: bytes) -> Iterator[Block]:
-    """The body and notes, then page headers and footers, and embedded documents."""
+    """The body and notes, then page headers and footers, backgrounds and embedded documents."""
     with ZipFile(io.BytesIO(data)) as package:
         known, content = styles(package), tree(package, CONTENT)
         for note in list(content.iter("{*}annotation")):
@@ -38,7 +38,9 @@ def read(data: bytes) -> Iterator[Block]:
                 for element in span.iter():
                     element.text = element.text and marked(element.text, style)
         yield from office.read(rewritten(package, {CONTENT: content}))
-        yield from _masters(package, content, known)
+        yield from _masters(package, content, shared := shared_styles(package), known)
+        yield Place()
+        yield from _pictures(package, (content, shared), "{*}fill-image", "{*}background-image")
         yield from embedded(package)
 
 
@@ -123,9 +125,9 @@ def embedded(package: ZipFile) -> Iterator[Block]:
             yield office.UNKNOWN_OBJECT
 
 
-def _masters(package: ZipFile, content: Element, known: Styles) -> Iterator[Block]:
-    """Page headers and footers, also those of left or first pages, and what is behind pages."""
-    pieces = master_pieces(shared := shared_styles(package))
+def _masters(package: ZipFile, content: Element, shared: Element, known: Styles) -> Iterator[Block]:
+    """Page headers and footers, also those of left or first pages, and what is behind slides."""
+    pieces = master_pieces(shared)
     places = {
         f"page {k}": [x for x in pieces if tag(x).startswith(k)] for k in ("header", "footer")
     }
@@ -136,8 +138,6 @@ def _masters(package: ZipFile, content: Element, known: Styles) -> Iterator[Bloc
         yield Place(location=location)
         yield from paragraphs(shown, known)
         yield from _pictures(package, shown, "{*}image")
-    yield Place()
-    yield from _pictures(package, (content, shared), "{*}fill-image", "{*}background-image")
 
 
 def _pictures(package: ZipFile, elements: Iterable[Element], *tags: str) -> Iterator[Block]:

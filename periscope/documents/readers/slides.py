@@ -38,7 +38,9 @@ def _behind(package: ZipFile, part: str, kind: str, seen: set[str]) -> Iterator[
             for shape in root.xpath("//*[*/*/*[local-name()='ph']]"):  # a prompt for the author
                 shape.clear()
             yield from drawings.blocks(root)
-            yield from image.in_margin(map(package.read, links(package, target, "image").values()))
+            pictures = [x for x in links(package, target, "image").values() if x not in seen]
+            seen.update(pictures)
+            yield from image.in_margin(map(package.read, pictures))
             yield from _behind(package, target, "slideMaster", seen)
 
 
