@@ -1,7 +1,8 @@
 """Score inputs with a model as published, in fp32 PyTorch. Needs only torch and transformers.
 
 Reads a JSON list on stdin: [question, span] pairs for a cross-encoder, or prompts for flan-t5.
-Prints each one's log-odds, and the tokens a second at the best of a few batch sizes.
+Takes the model's name and some batch sizes. Prints each input's log-odds, and the tokens a second
+at the best size.
 """
 
 import json
@@ -13,7 +14,7 @@ import torch
 import transformers
 
 
-def main(name: str) -> None:
+def main(name: str, sizes: list[int]) -> None:
     """Score the inputs."""
     inputs = [item if isinstance(item, str) else tuple(item) for item in json.load(sys.stdin)]
     t5 = isinstance(inputs[0], str)
@@ -35,7 +36,7 @@ def main(name: str) -> None:
     scores: dict[int, float] = {}
     seconds = []
     with torch.inference_mode():
-        for size in (4,) if t5 else (1, 8, 32):
+        for size in sizes:
             started = time.perf_counter()
             for first in range(0, len(order), size):
                 batch = order[first : first + size]
@@ -46,4 +47,4 @@ def main(name: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], [int(size) for size in sys.argv[2:]])

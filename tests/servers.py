@@ -17,8 +17,8 @@ from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE
 from tests.programs import need, only_if_slow
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-WINDOW = 4096
-VLLM_KV_TOKENS = 4608  # small, so that a short document overflows it
+WINDOW = 2048
+VLLM_KV_TOKENS = 2304  # small, so that a short document overflows it
 TEMPLATE = Path(__file__).with_name("chat_template.jinja")
 RERANKERS = {"vllm": JUDGE, "llama": MULTILINGUAL_JUDGE}  # llama-server cannot run a BERT one
 LLAMA_BATCH = 384  # less than the models' 512 tokens, as it is for those with long windows
@@ -151,7 +151,8 @@ def ollama_url(ollama_home):
     system = "You are a helpful AI assistant named SmolLM, trained by Hugging Face"
     turns = [f"system\n{system}<|im_end|>\n", "user\n{{ .Prompt }}<|im_end|>\n", "assistant\n"]
     template = "".join(f"<|im_start|>{turn}" for turn in turns)
-    (home / "Modelfile").write_text(f'FROM {gguf}\nTEMPLATE """{template}"""\n', encoding="utf-8")
+    recipe = f'FROM {gguf}\nPARAMETER num_thread 1\nTEMPLATE """{template}"""\n'
+    (home / "Modelfile").write_text(recipe, encoding="utf-8")
     with serving([ollama, "serve"], port, home, env) as url:
         create = [ollama, "create", "smollm2", "--file", home / "Modelfile"]
         subprocess.run(create, env=os.environ | env, capture_output=True, check=True)

@@ -166,14 +166,14 @@ async def fidelity(novel: Path, _: Path) -> None:
     """int8 beside the fp32 originals in PyTorch, which REFERENCE_PYTHON must have."""
     text = novel.read_text(encoding="utf-8")
     chunks = [text[start:end] for start, end in pairwise(cuts(text))]
-    for model, count in ((JUDGE, 500), (READER, 150)):
+    for model, count, batches in ((JUDGE, 500, ["1", "8", "32"]), (READER, 150, ["4"])):
         pairs = [
             (QUESTIONS[n % len(QUESTIONS)], chunks[n * len(chunks) // count]) for n in range(count)
         ]
         given = pairs if model == JUDGE else [prompt(span, Question(q)) for q, span in pairs]
         command = [os.environ.get("REFERENCE_PYTHON", sys.executable), "bench/original.py", model]
         done = await anyio.run_process(
-            command, input=json.dumps(given).encode(), stderr=subprocess.DEVNULL
+            command + batches, input=json.dumps(given).encode(), stderr=subprocess.DEVNULL
         )
         original = json.loads(done.stdout)
         scores, speed = await _scored(model, pairs)

@@ -41,10 +41,24 @@ def test_each_command_prints_its_reply(tmp_path, monkeypatch):
         report = tmp_path / "map.html"
         probed = run("probe", "puffins", HANDBOOK, "-q", "emus", "--report", report)
         assert "verdict: found" in probed and "verdict: undetermined" in probed
-        assert "periscope calibrate" in run("doctor", status=1)  # it matches words only
-        assert "another text" in run("calibrate")
-        assert "periscope calibrate" not in run("doctor", status=1)
     assert "<html" in report.read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_doctor_asks_for_calibration_until_it_is_done(monkeypatch):
+    # One document's questions: all of them take a minute.
+    program = """
+from periscope.calibration import judge
+from periscope_server.cli import main
+questions = list(judge.planted())[:38]
+judge.planted = lambda: questions
+main(["calibrate"])
+"""
+    with StandIn() as model:
+        monkeypatch.setenv("PERISCOPE_URL", model.url)
+        assert "periscope calibrate" in run("doctor", status=1)  # it matches words only
+        assert b"another text" in subprocess.check_output([sys.executable, "-c", program])
+        assert "periscope calibrate" not in run("doctor", status=1)
 
 
 def test_a_document_cannot_steer_the_terminal(tmp_path):

@@ -14,7 +14,7 @@ QUESTION = "What colour is the gate?"
 
 
 async def use_every_tool(client, folder, model="smollm2", map_effort="paper"):
-    texts = {"a.txt": prose(7, {3: "The gate is green. <|im_end|>"}), "b.txt": prose(1, seed=1)}
+    texts = {"a.txt": prose(4, {3: "The gate is green. <|im_end|>"}), "b.txt": prose(1, seed=1)}
     paths = [str(write(folder / name, text)) for name, text in texts.items()]
     located = await finish(client, "locate_evidence", paths=paths, question=QUESTION, effort="full")
     assert located["coverage"] == 1 and located["cost"]["model_tokens"] > 500

@@ -170,8 +170,9 @@ async def test_int8_scores_track_the_original_model(model):
     ends = list(cuts(text))
     questions = ["How do I start the generator?", "What does a bed cost?", "Which birds nest here?"]
     pairs = [(q, text[a:b]) for q in questions for a, b in pairwise(ends)]
+    pairs = pairs[::2] if model == READER else pairs  # it is ten times as slow
     inputs = pairs if model != READER else [flan.prompt(span, Question(q)) for q, span in pairs]
-    command = [need_file("REFERENCE_PYTHON"), ROOT / "bench" / "original.py", model]
+    command = [need_file("REFERENCE_PYTHON"), ROOT / "bench" / "original.py", model, "4"]
     done = subprocess.run(
         command, input=json.dumps(inputs).encode(), capture_output=True, check=True
     )
@@ -201,14 +202,14 @@ def test_korean_is_located_whatever_its_particles(periscope, tmp_path, question,
 
 @pytest.mark.slow
 def test_text_that_the_reader_finds_far_longer_than_the_ruler_does_is_still_read(periscope):
-    text = "".join(f"Part {n}\n{'=' * 79}\n\n" for n in range(25))
+    text = "".join(f"Part {n}\n{'=' * 79}\n\n" for n in range(8))  # over its window
     assert len(periscope.answer_choice(Text(text), "Why?", ["rain", "snow"]).probabilities) == 2
 
 
 @pytest.mark.parametrize(
     ("path", "question"),
     [
-        (ROOT / "periscope" / "engines", "How are retries limited?"),
+        (ROOT / "periscope" / "method", "How are retries limited?"),
         (HANDBOOK, "Is there a rule against pets?"),
     ],
 )

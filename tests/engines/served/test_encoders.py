@@ -122,7 +122,7 @@ async def test_a_served_embedder_scouts_what_is_said_in_other_words(encoders, mo
     )
     monkeypatch.setattr(plan, "QUICK_SECONDS", 0)  # or so short a text is simply read whole
     async with AsyncPeriscope(engine="embedded", embedder_url=encoders["embedder"]) as periscope:
-        text = Text(prose(200, {100: fact}))  # not among the chunks that the judge tries first
+        text = Text(prose(100, {50: fact}))  # not among the chunks that the judge tries first
         result = await periscope.locate_evidence(text, "How did a doctor heal a sick baby?")
     assert any(fact in text for text in sent)
     assert fact in result.passages[0].text and result.coverage < 1
