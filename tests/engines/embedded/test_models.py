@@ -202,7 +202,7 @@ def test_korean_is_located_whatever_its_particles(periscope, tmp_path, question,
 
 @pytest.mark.slow
 def test_text_that_the_reader_finds_far_longer_than_the_ruler_does_is_still_read(periscope):
-    text = "".join(f"Part {n}\n{'=' * 79}\n\n" for n in range(8))  # over its window
+    text = "".join(f"Part {n}\n{'=' * 79}\n\n" for n in range(17))  # just over its limit
     assert len(periscope.answer_choice(Text(text), "Why?", ["rain", "snow"]).probabilities) == 2
 
 
