@@ -17,8 +17,8 @@ from periscope.engines.embedded.engine import JUDGE, MULTILINGUAL_JUDGE
 from tests.programs import need, only_if_slow
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-WINDOW = 2048
-VLLM_KV_TOKENS = 2304  # small, so that a short document overflows it
+WINDOW = 4096
+VLLM_KV_TOKENS = 4608  # small, so that a short document overflows it
 TEMPLATE = Path(__file__).with_name("chat_template.jinja")
 RERANKERS = {"vllm": JUDGE, "llama": MULTILINGUAL_JUDGE}  # llama-server cannot run a BERT one
 LLAMA_BATCH = 384  # less than the models' 512 tokens, as it is for those with long windows

@@ -151,7 +151,7 @@ async def test_ollama_loads_the_model_once(ollama_url, ollama_home):
 
 
 async def test_vllm_computes_each_span_once_though_the_document_overflows_its_cache(vllm_url):
-    spans = [f"Part {n}. " + "The tide came in and went out again. " * 90 for n in range(3)]
+    spans = [f"Part {n}. " + "The tide came in and went out again. " * 110 for n in range(5)]
     questions = [replace(QUESTIONS[0], text=f"Who had boat {n}?") for n in range(4)]
     async with aclosing(Remote(vllm_url)) as engine:
         await engine.start(print)
