@@ -170,7 +170,7 @@ async def test_int8_scores_track_the_original_model(model):
     ends = list(cuts(text))
     questions = ["How do I start the generator?", "What does a bed cost?", "Which birds nest here?"]
     pairs = [(q, text[a:b]) for q in questions for a, b in pairwise(ends)]
-    pairs = pairs[::2] if model == READER else pairs  # it is ten times as slow
+    pairs = pairs[::2] if model == READER else pairs  # the slowest of the three
     inputs = pairs if model != READER else [flan.prompt(span, Question(q)) for q, span in pairs]
     command = [need_file("REFERENCE_PYTHON"), ROOT / "bench" / "original.py", model, "4"]
     done = subprocess.run(
